@@ -1,0 +1,28 @@
+"""Two images of one place in; a change map, hectares and a true sentence out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from landshift.errors import LandshiftError
+
+if TYPE_CHECKING:
+    from landshift.pipeline.detect import detect
+    from landshift.pipeline.inspection import inspect
+    from landshift.results.result import Result, open_result
+
+__version__ = "0.1.0"
+__all__ = ["LandshiftError", "Result", "__version__", "detect", "inspect", "open_result"]
+
+# Loaded on first use, so that `landshift --help` does not wait for GDAL.
+_HOMES = {
+    "detect": "landshift.pipeline.detect",
+    "inspect": "landshift.pipeline.inspection",
+    "open_result": "landshift.results.result",
+    "Result": "landshift.results.result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'landshift' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

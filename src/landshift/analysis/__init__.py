@@ -1,0 +1,1 @@
+"""From a change map to regions, areas and sentences."""

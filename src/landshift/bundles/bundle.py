@@ -1,0 +1,82 @@
+"""A bundle's description, and how it is found and opened. Nothing here runs code from one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from landshift.errors import ModelError
+
+CARD_FILE = "model.json"
+WEIGHTS_FILE = "weights.safetensors"
+ONNX_FILE = "model.onnx"
+SHIPPED_FOLDER = Path(__file__).parent / "shipped"
+
+
+class Normalisation(BaseModel):
+    """Per band, on values from 0 to 255: the torch network takes (value - mean) / std."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    mean: list[float]
+    std: list[float]
+
+
+class BundleCard(BaseModel):
+    """The content of model.json."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format: Literal[1] = 1
+    name: str
+    architecture: str
+    settings: dict[str, Any] = {}
+    """Keywords for `landshift.nn.build`."""
+    finds: str
+    """What the model looks for, as it reads after "no": "building change"."""
+    classes: list[str] = Field(min_length=2, max_length=255)
+    """Names by value; the first is "no change"."""
+    bands: list[str] = Field(min_length=1)
+    normalisation: Normalisation
+    pixel_size_m: float | None = Field(None, gt=0)
+    """The pixel size that it was trained at, to which imagery is resampled."""
+    suits_pixel_size_m: tuple[float, float] | None = None
+    threshold: float = Field(0.5, gt=0, lt=1)
+    margin_px: int = Field(32, ge=0, le=256, multiple_of=32)
+    """Context that the network needs around a tile."""
+    training_data: str
+    licence: str
+    scores: dict[str, dict[str, float]] = {}
+    """By the data that they were measured on, then by metric."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    card: BundleCard
+
+
+def shipped_names() -> list[str]:
+    return sorted(card.parent.name for card in SHIPPED_FOLDER.glob(f"*/{CARD_FILE}"))
+
+
+def open_bundle(name_or_folder: str | Path) -> Bundle:
+    """Open shipped weights by name, or a bundle by its folder."""
+    shipped = isinstance(name_or_folder, str) and name_or_folder in shipped_names()
+    folder = SHIPPED_FOLDER / name_or_folder if shipped else Path(name_or_folder)
+    file = folder / CARD_FILE
+    try:
+        return Bundle(folder, BundleCard.model_validate_json(file.read_bytes()))
+    except OSError as error:
+        raise ModelError(
+            f"{folder} is not a model bundle: {CARD_FILE} cannot be read ({error.strerror}). "
+            "Give the folder that `landshift train` wrote, or a name from `landshift models`."
+        ) from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ModelError(
+            f"{file} is not a model description that this version understands "
+            f"({'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}). "
+            "Copy the bundle again, or upgrade landshift."
+        ) from error

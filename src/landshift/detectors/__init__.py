@@ -1,0 +1,1 @@
+"""Everything that scores change, behind one protocol."""

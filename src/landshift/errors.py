@@ -1,0 +1,25 @@
+"""Faults that the user can put right. Each message names the cause and the way out."""
+
+
+class LandshiftError(Exception):
+    """Root of every error that the command line shows as a message, with exit status 2."""
+
+
+class ImageryError(LandshiftError):
+    """An image, product or vector file cannot be read, or two images do not make a pair."""
+
+
+class ModelError(LandshiftError):
+    """A model is unknown, damaged, or does not suit the images."""
+
+
+class DatasetError(LandshiftError):
+    """A labelled data set cannot be understood."""
+
+
+class ResultError(LandshiftError):
+    """A result folder or bundle cannot be written, or a result cannot be opened."""
+
+
+class SettingError(LandshiftError):
+    """An option or recipe has a value that cannot be used."""

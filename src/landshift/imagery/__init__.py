@@ -1,0 +1,1 @@
+"""File formats, sensors, grids and masks."""

@@ -1,0 +1,1 @@
+"""The result folder: rasters, vectors, summary and report."""
