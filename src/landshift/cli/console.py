@@ -1,0 +1,64 @@
+"""What the commands print: figures on standard output, progress and warnings on standard error."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+from landshift.errors import LandshiftError
+from landshift.progress import Progress, silent
+
+_EXTRA_MODULES = {"torch": ("torch", "timm", "onnx", "safetensors")}
+
+
+def say(text: str) -> None:
+    print(text)
+
+
+def tell(text: str) -> None:
+    """Something that is not the command's answer."""
+    print(text, file=sys.stderr)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def require_extra(extra: str) -> None:
+    if any(find_spec(module) is None for module in _EXTRA_MODULES[extra]):
+        raise LandshiftError(
+            f"This command needs the '{extra}' extra. In landshift's source folder, run: pip install \".[{extra}]\""
+        )
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each stage, on a terminal; nothing in a log."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+    )
+    tasks: dict[str, rich.TaskID] = {}
+    with rich.Progress(
+        *columns,
+        rich.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bars:
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage)
+            bars.update(tasks[stage], completed=done, total=total)
+
+        yield report

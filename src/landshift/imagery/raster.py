@@ -1,0 +1,224 @@
+"""One file that GDAL opens: its header, and its pixels by window."""
+
+import math
+import os
+import threading
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import rasterio
+from affine import Affine
+from numpy.typing import NDArray
+from rasterio.enums import MaskFlags
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from landshift.errors import ImageryError
+from landshift.imagery.grid import Grid, Window
+from landshift.imagery.ground import pixel_size_m
+
+MAX_SIDE_PX = 500_000
+MAX_PIXELS = 20_000_000_000
+MAX_BANDS = 1024
+MAX_BLOCK_BYTES = 2**30
+
+_GDAL_OPTIONS = {
+    "GDAL_ERROR_ON_LIBJPEG_WARNING": True,  # else a cut-off JPEG reads as grey
+    "GDAL_PNG_WHOLE_IMAGE_OPTIM": False,  # that short cut reads a cut-off PNG without an error
+    "CPL_VSIL_GZIP_WRITE_PROPERTIES": False,  # else GDAL leaves a file beside each .tar.gz
+    "GDAL_VRT_ENABLE_PYTHON": "NO",
+    "GDAL_HTTP_CONNECTTIMEOUT": 20,
+    "GDAL_HTTP_TIMEOUT": 120,
+    "GDAL_HTTP_MAX_RETRY": 3,
+    "GDAL_HTTP_RETRY_DELAY": 1,
+}
+
+
+class Raster:
+    """A raster file, shared by all threads. Only its header is pickled, so workers can be sent one.
+
+    Threads take turns on one handle, so that they share GDAL's cache of decoded blocks: with a
+    handle each, the blocks under every tile's margin would be decoded again by its neighbours.
+    """
+
+    def __init__(self, path: str, label: str | None = None) -> None:
+        self.path = path
+        self.label = label or path
+        """What messages call it."""
+        self._lock = threading.Lock()
+        self._dataset: Any = None
+        with self._environment():
+            dataset = self._open()
+            try:
+                self._check(dataset)
+                self._read_header(dataset)
+            except Exception:
+                self.close()
+                raise
+
+    def read(self, indexes: Sequence[int], window: Window) -> NDArray[Any]:
+        """Stored values as (band, row, col). Indexes start at 1; the window lies inside the file."""
+        box = ((window.row, window.row + window.height), (window.col, window.col + window.width))
+        with self._lock, self._environment():
+            dataset = self._open()
+            try:
+                if len(set(self.dtypes)) == 1:
+                    return dataset.read(list(indexes), window=box)
+                return np.stack([dataset.read(index, window=box) for index in indexes])
+            except RasterioError as error:
+                raise self._damaged(error) from error
+
+    def read_mask(self, window: Window) -> NDArray[np.bool_]:
+        """Where the file's own mask band, if `has_mask`, says that there is no data."""
+        box = ((window.row, window.row + window.height), (window.col, window.col + window.width))
+        with self._lock, self._environment():
+            try:
+                return self._open().read_masks(1, window=box) == 0
+            except RasterioError as error:
+                raise self._damaged(error) from error
+
+    def glimpse(self, indexes: Sequence[int]) -> NDArray[Any]:
+        """Values as (band, pixel) from nine small windows, for judging what kind of file this is."""
+        grid, side = self.grid, 96
+        windows = [
+            Window(
+                max(grid.height * row // 6 - side // 2, 0),
+                max(grid.width * col // 6 - side // 2, 0),
+                side,
+                side,
+            )
+            for row in (1, 3, 5)
+            for col in (1, 3, 5)
+        ]
+        return np.hstack([self.read(indexes, w & grid.window).reshape(len(indexes), -1) for w in windows])
+
+    def close(self) -> None:
+        """Release the file. A later read opens it again."""
+        with self._lock:
+            if self._dataset is not None:
+                self._dataset.close()
+                self._dataset = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_lock": None, "_dataset": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {"_lock": threading.Lock()}
+
+    def _environment(self) -> rasterio.Env:
+        # Entered at each use, since GDAL's options belong to the thread that set them.
+        remote = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"} if self.path.startswith("/vsicurl/") else {}
+        return rasterio.Env(**_GDAL_OPTIONS, **remote)
+
+    def _open(self) -> Any:
+        if self._dataset is None:
+            try:
+                with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+                    self._dataset = rasterio.open(self.path)
+            except RasterioError as error:
+                cause = str(error).replace(self.path.removeprefix("/vsicurl/"), self.label).rstrip(".")
+                if "not recognized as" in cause:
+                    cause = "it is empty, cut off, or in no raster format that GDAL knows"
+                raise ImageryError(
+                    f"{self.label} cannot be opened as an image: {cause}. "
+                    "Give a GeoTIFF, PNG, JPEG, ENVI or other raster file, or a product's folder."
+                ) from error
+        return self._dataset
+
+    def _damaged(self, error: BaseException) -> ImageryError:
+        while error.__cause__ is not None:
+            error = error.__cause__
+        cause = str(error).replace(self.path.removeprefix("/vsicurl/"), self.label).strip().rstrip(".")
+        return ImageryError(f"{self.label} is truncated or damaged ({cause}). Download or copy it again.")
+
+    def _check(self, dataset: Any) -> None:
+        if dataset.count == 0:
+            parts = ", ".join(dataset.subdatasets[:6]) or "none"
+            raise ImageryError(
+                f"{self.label} has no bands of its own. Name one of its parts instead: {parts}."
+            )
+        height, width = dataset.shape
+        if max(height, width) > MAX_SIDE_PX or height * width > MAX_PIXELS or dataset.count > MAX_BANDS:
+            raise ImageryError(
+                f"{self.label} claims {width:,} × {height:,} pixels in {dataset.count:,} bands. The limits are "
+                f"{MAX_SIDE_PX:,} pixels a side, {MAX_PIXELS:,} in all and {MAX_BANDS:,} bands. "
+                "If the header is right, cut the image into parts."
+            )
+        pixel_bytes = sum(
+            4 if kind == "complex_int16" else np.dtype(kind).itemsize for kind in dataset.dtypes
+        )
+        if math.prod(dataset.block_shapes[0]) * pixel_bytes > MAX_BLOCK_BYTES:
+            raise ImageryError(
+                f"{self.label} is stored in blocks over the limit of {MAX_BLOCK_BYTES >> 20:,} MB each. "
+                "Save it tiled, for example with `gdal_translate -of COG`."
+            )
+        if dataset.driver == "ENVI" and Path(self.path).is_file():
+            # GDAL takes a short ENVI file for a sparse one, and reads zeros.
+            header = dataset.tags(ns="ENVI")
+            needed = height * width * pixel_bytes + int(header.get("header_offset", 0))
+            size = Path(self.path).stat().st_size
+            if size < needed and header.get("file_compression", "0") == "0":
+                raise self._damaged(EOFError(f"its header needs {needed:,} bytes, and it has {size:,}"))
+
+    def _read_header(self, dataset: Any) -> None:
+        self.grid = _grid_of(dataset, self.label)
+        self.count: int = dataset.count
+        self.dtypes: tuple[str, ...] = dataset.dtypes
+        self.block_shape: tuple[int, int] = dataset.block_shapes[0]
+        self.nodata: tuple[float | None, ...] = dataset.nodatavals
+        self.scales: tuple[float, ...] = dataset.scales
+        self.offsets: tuple[float, ...] = dataset.offsets
+        self.descriptions: tuple[str | None, ...] = dataset.descriptions
+        self.colours: tuple[str, ...] = tuple(colour.name.lower() for colour in dataset.colorinterp)
+        self.has_mask: bool = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]
+        self.has_control_points: bool = bool(dataset.gcps[0] or dataset.rpcs)
+        self.tags: dict[str, str] = dataset.tags(ns="ENVI") | dataset.tags(ns="IMAGERY") | dataset.tags()
+        self.band_tags = [dataset.tags(i, ns="IMAGERY") | dataset.tags(i) for i in dataset.indexes]
+        self.palette: NDArray[np.uint8] | None = None
+        """Red, green, blue and alpha of each stored value, as (4, value)."""
+        if self.colours[0] == "palette" and self.dtypes[0] in ("uint8", "uint16"):
+            colours = dataset.colormap(1)
+            self.palette = np.zeros((4, np.iinfo(self.dtypes[0]).max + 1), np.uint8)
+            self.palette[:, list(colours)] = np.array(list(colours.values())).T
+
+
+def open_raster(path: str | os.PathLike[str]) -> Raster:
+    """Open a local file."""
+    file = Path(path).expanduser()
+    if not file.exists():
+        raise ImageryError(f"{path} does not exist. Check the path.")
+    return Raster(str(file.absolute()), os.fspath(path))
+
+
+def read_array(path: str | os.PathLike[str]) -> NDArray[Any]:
+    """A whole small file's stored values, as (band, row, col)."""
+    with open_raster(path) as raster:
+        return raster.read(range(1, raster.count + 1), raster.grid.window)
+
+
+def _grid_of(dataset: Any, label: str) -> Grid:
+    transform = Affine(*tuple(dataset.transform)[:6])
+    if transform.is_degenerate or not np.isfinite(tuple(transform)).all():
+        raise ImageryError(
+            f"{label} has a pixel size of zero, or none that is a number. Georeference it again."
+        )
+    crs = dataset.crs
+    # A CRS with no transform, or a local one, does not say where on Earth the pixels are.
+    on_earth = crs and (crs.is_geographic or crs.is_projected) and not transform.is_identity
+    grid = Grid(crs.to_wkt(version="WKT2_2019") if on_earth else None, transform, *dataset.shape)
+    if on_earth and (
+        pixel_size_m(grid) is None or abs(grid.to_lonlat(grid.width / 2, grid.height / 2)[1]) > 90
+    ):
+        raise ImageryError(
+            f"The coordinates of {label} are not on Earth in its CRS ({crs.to_string()[:60]}). "
+            "Assign the right CRS, for example with `gdal_edit -a_srs`."
+        )
+    return grid

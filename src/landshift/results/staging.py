@@ -1,0 +1,91 @@
+"""Folders that appear complete or not at all."""
+
+import errno
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from landshift.errors import ResultError
+
+
+@contextmanager
+def staged_folder(
+    out: Path, *, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool]
+) -> Iterator[Path]:
+    """Yield a hidden folder to write into; when the block ends well, its files appear in `out`.
+
+    `owned` names every file that such a folder can hold, the one that marks it as complete last.
+    `is_ours` says whether an existing folder was written by landshift. Only then, and only with
+    `overwrite`, are files of those names replaced. No other file is touched.
+    """
+    made: list[Path] = []
+    stage = None
+    try:
+        _refuse_to_replace(out, overwrite, owned, is_ours)
+        target = out.resolve()
+        made = [folder for folder in target.parents if not folder.exists()]
+        # An existing folder may be a mount point, or all that we may write to.
+        stage = (target if target.is_dir() else target.parent) / f".landshift-{uuid.uuid4().hex[:12]}"
+        stage.mkdir(parents=True)
+        yield stage
+        _refuse_to_replace(out, overwrite, owned, is_ours)
+        if target.is_dir():
+            _swap_files(stage, target, list(owned))
+        else:
+            stage.rename(target)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise write_failure(out, error) from error
+    finally:
+        if stage is not None:
+            shutil.rmtree(stage, ignore_errors=True)
+        with suppress(OSError):  # fails, rightly, once they hold the result
+            for folder in made:
+                folder.rmdir()
+
+
+def write_failure(out: Path, error: OSError) -> ResultError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return ResultError(
+            f"{out} could not be written: the disk is full ({error.strerror}). "
+            "Free some space, or choose another place with -o."
+        )
+    return ResultError(f"{out} could not be written: {error.strerror}. Choose another place with -o.")
+
+
+def _refuse_to_replace(
+    out: Path, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool]
+) -> None:
+    if out.exists() and not out.is_dir():
+        raise ResultError(f"{out} is a file. Give -o the name of a folder.")
+    present = [name for name in owned if os.path.lexists(out / name)]
+    if present and (not is_ours(out) or any((out / name).is_dir() for name in present)):
+        raise ResultError(
+            f"{out} holds {', '.join(present)}, which landshift did not write and will not replace. "
+            "Choose another folder with -o."
+        )
+    if present and not overwrite:
+        raise ResultError(
+            f"{out} already exists. Add --overwrite to replace it, or choose another folder with -o."
+        )
+
+
+def _swap_files(stage: Path, target: Path, owned: list[str]) -> None:
+    """The marker leaves first and arrives last, so a mix of old and new never looks complete."""
+    old = stage / "replaced"
+    old.mkdir()
+    moves = [(target / name, old / name) for name in reversed(owned) if os.path.lexists(target / name)]
+    moves += [(stage / name, target / name) for name in owned if (stage / name).exists()]
+    done: list[tuple[Path, Path]] = []
+    try:
+        for source, destination in moves:
+            source.rename(destination)
+            done.append((source, destination))
+    except BaseException:
+        for source, destination in reversed(done):
+            destination.rename(source)
+        raise
