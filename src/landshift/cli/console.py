@@ -1,7 +1,10 @@
 """What the commands print: figures on standard output, progress and warnings on standard error."""
 
 import json
+import logging
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -20,6 +23,23 @@ def say(text: str) -> None:
 def tell(text: str) -> None:
     """Something that is not the command's answer."""
     print(text, file=sys.stderr)
+
+
+class ToStandardError(logging.Handler):
+    """Looks standard error up each time, since the progress bars replace it while they show."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def say_facts(title: str, facts: dict[str, str]) -> None:
+    """A heading over aligned rows; an empty fact is left out."""
+    say(title)
+    indent = max(map(len, facts)) + 4
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    for name, fact in facts.items():
+        if fact:
+            say(textwrap.fill(fact, width, initial_indent=f"  {name}".ljust(indent), subsequent_indent=" " * indent))
 
 
 def print_json(value: dict[str, Any]) -> None:

@@ -32,6 +32,11 @@ class Window:
     def empty(self) -> bool:
         return self.height <= 0 or self.width <= 0
 
+    @property
+    def ranges(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """As rasterio takes a window."""
+        return (self.row, self.row + self.height), (self.col, self.col + self.width)
+
     def grown(self, margin: int) -> "Window":
         return Window(self.row - margin, self.col - margin, self.height + 2 * margin, self.width + 2 * margin)
 

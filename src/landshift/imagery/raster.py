@@ -1,5 +1,6 @@
 """One file that GDAL opens: its header, and its pixels by window."""
 
+import copy
 import math
 import os
 import threading
@@ -7,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import numpy as np
 import rasterio
@@ -60,22 +62,20 @@ class Raster:
 
     def read(self, indexes: Sequence[int], window: Window) -> NDArray[Any]:
         """Stored values as (band, row, col). Indexes start at 1; the window lies inside the file."""
-        box = ((window.row, window.row + window.height), (window.col, window.col + window.width))
         with self._lock, self._environment():
             dataset = self._open()
             try:
                 if len(set(self.dtypes)) == 1:
-                    return dataset.read(list(indexes), window=box)
-                return np.stack([dataset.read(index, window=box) for index in indexes])
+                    return dataset.read(list(indexes), window=window.ranges)
+                return np.stack([dataset.read(index, window=window.ranges) for index in indexes])
             except RasterioError as error:
                 raise self._damaged(error) from error
 
     def read_mask(self, window: Window) -> NDArray[np.bool_]:
         """Where the file's own mask band, if `has_mask`, says that there is no data."""
-        box = ((window.row, window.row + window.height), (window.col, window.col + window.width))
         with self._lock, self._environment():
             try:
-                return self._open().read_masks(1, window=box) == 0
+                return self._open().read_masks(1, window=window.ranges) == 0
             except RasterioError as error:
                 raise self._damaged(error) from error
 
@@ -93,6 +93,12 @@ class Raster:
             for col in (1, 3, 5)
         ]
         return np.hstack([self.read(indexes, w & grid.window).reshape(len(indexes), -1) for w in windows])
+
+    def placed_on(self, grid: Grid) -> "Raster":
+        """The same file under other georeferencing."""
+        placed = copy.copy(self)
+        placed.grid = grid
+        return placed
 
     def close(self) -> None:
         """Release the file. A later read opens it again."""
@@ -142,9 +148,7 @@ class Raster:
     def _check(self, dataset: Any) -> None:
         if dataset.count == 0:
             parts = ", ".join(dataset.subdatasets[:6]) or "none"
-            raise ImageryError(
-                f"{self.label} has no bands of its own. Name one of its parts instead: {parts}."
-            )
+            raise ImageryError(f"{self.label} has no bands of its own. Name one of its parts instead: {parts}.")
         height, width = dataset.shape
         if max(height, width) > MAX_SIDE_PX or height * width > MAX_PIXELS or dataset.count > MAX_BANDS:
             raise ImageryError(
@@ -152,9 +156,7 @@ class Raster:
                 f"{MAX_SIDE_PX:,} pixels a side, {MAX_PIXELS:,} in all and {MAX_BANDS:,} bands. "
                 "If the header is right, cut the image into parts."
             )
-        pixel_bytes = sum(
-            4 if kind == "complex_int16" else np.dtype(kind).itemsize for kind in dataset.dtypes
-        )
+        pixel_bytes = _pixel_bytes(dataset)
         if math.prod(dataset.block_shapes[0]) * pixel_bytes > MAX_BLOCK_BYTES:
             raise ImageryError(
                 f"{self.label} is stored in blocks over the limit of {MAX_BLOCK_BYTES >> 20:,} MB each. "
@@ -171,6 +173,7 @@ class Raster:
     def _read_header(self, dataset: Any) -> None:
         self.grid = _grid_of(dataset, self.label)
         self.count: int = dataset.count
+        self.pixel_bytes = _pixel_bytes(dataset)
         self.dtypes: tuple[str, ...] = dataset.dtypes
         self.block_shape: tuple[int, int] = dataset.block_shapes[0]
         self.nodata: tuple[float | None, ...] = dataset.nodatavals
@@ -190,12 +193,27 @@ class Raster:
             self.palette[:, list(colours)] = np.array(list(colours.values())).T
 
 
-def open_raster(path: str | os.PathLike[str]) -> Raster:
-    """Open a local file."""
-    file = Path(path).expanduser()
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def without_secrets(source: str) -> str:
+    """Signed addresses carry a token, which must reach no message or result."""
+    if not is_url(source):
+        return source
+    parts = urlsplit(source)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def open_raster(source: str | os.PathLike[str]) -> Raster:
+    """Open a local file or a web address."""
+    text = os.fspath(source)
+    if is_url(text):
+        return Raster(f"/vsicurl/{text}", without_secrets(text))
+    file = Path(text).expanduser()
     if not file.exists():
-        raise ImageryError(f"{path} does not exist. Check the path.")
-    return Raster(str(file.absolute()), os.fspath(path))
+        raise ImageryError(f"{text} does not exist. Check the path.")
+    return Raster(str(file.absolute()), text)
 
 
 def read_array(path: str | os.PathLike[str]) -> NDArray[Any]:
@@ -207,18 +225,18 @@ def read_array(path: str | os.PathLike[str]) -> NDArray[Any]:
 def _grid_of(dataset: Any, label: str) -> Grid:
     transform = Affine(*tuple(dataset.transform)[:6])
     if transform.is_degenerate or not np.isfinite(tuple(transform)).all():
-        raise ImageryError(
-            f"{label} has a pixel size of zero, or none that is a number. Georeference it again."
-        )
+        raise ImageryError(f"{label} has a pixel size of zero, or none that is a number. Georeference it again.")
     crs = dataset.crs
     # A CRS with no transform, or a local one, does not say where on Earth the pixels are.
     on_earth = crs and (crs.is_geographic or crs.is_projected) and not transform.is_identity
     grid = Grid(crs.to_wkt(version="WKT2_2019") if on_earth else None, transform, *dataset.shape)
-    if on_earth and (
-        pixel_size_m(grid) is None or abs(grid.to_lonlat(grid.width / 2, grid.height / 2)[1]) > 90
-    ):
+    if on_earth and (pixel_size_m(grid) is None or abs(grid.to_lonlat(grid.width / 2, grid.height / 2)[1]) > 90):
         raise ImageryError(
             f"The coordinates of {label} are not on Earth in its CRS ({crs.to_string()[:60]}). "
             "Assign the right CRS, for example with `gdal_edit -a_srs`."
         )
     return grid
+
+
+def _pixel_bytes(dataset: Any) -> int:
+    return sum(4 if kind == "complex_int16" else np.dtype(kind).itemsize for kind in dataset.dtypes)

@@ -57,9 +57,7 @@ def write_failure(out: Path, error: OSError) -> ResultError:
     return ResultError(f"{out} could not be written: {error.strerror}. Choose another place with -o.")
 
 
-def _refuse_to_replace(
-    out: Path, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool]
-) -> None:
+def _refuse_to_replace(out: Path, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool]) -> None:
     if out.exists() and not out.is_dir():
         raise ResultError(f"{out} is a file. Give -o the name of a folder.")
     present = [name for name in owned if os.path.lexists(out / name)]
@@ -69,9 +67,7 @@ def _refuse_to_replace(
             "Choose another folder with -o."
         )
     if present and not overwrite:
-        raise ResultError(
-            f"{out} already exists. Add --overwrite to replace it, or choose another folder with -o."
-        )
+        raise ResultError(f"{out} already exists. Add --overwrite to replace it, or choose another folder with -o.")
 
 
 def _swap_files(stage: Path, target: Path, owned: list[str]) -> None:

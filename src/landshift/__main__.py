@@ -1,0 +1,3 @@
+from landshift.cli.app import main
+
+main()

@@ -1,0 +1,82 @@
+"""The sentence that says what a map shows. Every figure in it is one of the summary's, rounded."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Amount:
+    name: str
+    px: int
+    ha: float | None
+
+    def __str__(self) -> str:
+        return counted(self.px, "pixel") if self.ha is None else f"{figure(self.ha)} ha"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    finds: str
+    """What the model looks for."""
+    observed: Amount
+    changed: Amount
+    changed_percent: float
+    classes: Sequence[Amount]
+    regions: int
+    place: str | None
+    unobserved: Amount
+    reasons: Sequence[Amount] = ()
+    baseline_percent: float | None = None
+    missed: str | None = None
+    """Change of another kind that a second model saw."""
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or every whole one."""
+    decimals = max(2 - math.floor(math.log10(value)), 0) if value > 0 else 0
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def percent(value: float) -> str:
+    """Never rounds a part up to the whole."""
+    return f"{figure(min(value, 99.9) if value < 100 else value)}%"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def sentence(found: Findings) -> str:
+    sentences = [_change(found)]
+    if found.baseline_percent:
+        sentences.append(f"Of the observed baseline forest, {percent(found.baseline_percent)} was lost.")
+    elif found.baseline_percent is not None and found.changed.px:
+        sentences.append("No loss was found in the observed baseline forest.")
+    if found.unobserved.px:
+        reasons = sorted((reason for reason in found.reasons if reason.px), key=lambda reason: -reason.px)
+        why = reasons[0].name if len(reasons) == 1 else ", ".join(f"{reason} {reason.name}" for reason in reasons)
+        sentences.append(f"Another {found.unobserved} could not be observed ({why}).")
+    if found.missed:
+        sentences.append(
+            f"A sample also shows large {found.missed} that this model cannot see; "
+            "to map it, run landshift detect with --model spectral."
+        )
+    return " ".join(sentences)
+
+
+def _change(found: Findings) -> str:
+    classes = sorted((amount for amount in found.classes if amount.px), key=lambda amount: -amount.px)
+    if not classes:
+        return f"No {found.finds} was found in the {found.observed} observed."
+    extent = f"{found.changed} ({percent(found.changed_percent)} of the observed area)"
+    spread = f"in {counted(found.regions, 'patch')}, {found.place}"
+    if len(classes) == 1:
+        name = classes[0].name
+        return f"{name[:1].upper()}{name[1:]} covers {extent} {spread}."
+    return f"Change covers {extent} {spread}: {listed([f'{amount} of {amount.name}' for amount in classes])}."

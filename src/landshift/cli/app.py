@@ -1,0 +1,53 @@
+"""The `landshift` command. Each subcommand imports what it needs only when it runs."""
+
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from landshift import __version__
+from landshift.cli.console import ToStandardError, tell
+from landshift.errors import LandshiftError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+app = App(
+    name="landshift",
+    help="Two images of one place in; a change map, hectares and a true sentence out.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for order, name in enumerate(("detect", "inspect", "demo", "models", "train", "evaluate")):
+    app.command(f"landshift.cli.{name}:{name}", name=name, sort_key=order)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command line, and return its exit status."""
+    log, handler = logging.getLogger("landshift"), ToStandardError()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        app(list(arguments), exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        tell(f"Error: {error} Add --help to see the usage.")
+        return BAD_INPUT
+    except LandshiftError as error:
+        tell(f"Error: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        tell("Stopped.")
+        return INTERRUPTED
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def main() -> None:
+    # A polite kill then clears away unfinished files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""The detector that needs no training: IR-MAD with a calibrated threshold."""

@@ -1,0 +1,79 @@
+"""From each pixel's distance to a score, with the help of its neighbours."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from landshift.detectors.spectral.irmad import chi, inflation
+
+Plane = NDArray[np.float32]
+
+_OWN_WEIGHT = np.float32(0.1)
+# However strong, a pixel lends its neighbours no more than this many thresholds; so the smoothed
+# evidence crosses the threshold at a region's edge, not beyond it.
+_MOST_LENT = 2
+# On the edge of a strong change, a pixel with less than this share of it is mostly unchanged ground.
+_EDGE_SHARE = 0.28
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_QUARTILE_Z = 0.6745
+_TAIL_Z = 2.05
+
+
+@dataclass(frozen=True)
+class Context:
+    sigma_px: float
+
+    @property
+    def reach_px(self) -> int:
+        return self._radius + 1
+
+    def smooth(self, values: Plane, observed: NDArray[np.bool_]) -> Plane:
+        if not self.sigma_px:
+            return values.copy()
+        size = (2 * self._radius + 1,) * 2
+        if observed.all():
+            around = cv2.GaussianBlur(values, size, self.sigma_px)
+        else:
+            weight = observed.astype(np.float32)
+            around = cv2.GaussianBlur(values * weight, size, self.sigma_px)
+            around /= np.maximum(cv2.GaussianBlur(weight, size, self.sigma_px), 1e-6)
+        return np.asarray(cv2.addWeighted(values, float(_OWN_WEIGHT), around, float(1 - _OWN_WEIGHT), 0), np.float32)
+
+    def threshold(self, planes: Sequence[tuple[Plane, NDArray[np.bool_]]], bands: int, false_alarms: float) -> float:
+        """The distance beyond which ground has changed, from distances and where they were observed.
+
+        It is the larger of two limits on unchanged ground: the chi distribution's, and that of a
+        log-normal fitted to the quietest half, for pairs whose noise varies from place to place.
+        Neither depends on there being any change to find.
+        """
+        single = np.concatenate([distance[observed][::5] for distance, observed in planes])
+        smoothed = np.concatenate([self.smooth(distance, observed)[observed][::5] for distance, observed in planes])
+        in_theory = chi(bands, false_alarms)
+        limit = inflation(single, bands) * in_theory
+        for _ in range(4):
+            quiet = smoothed <= max(limit, smoothed.min())
+            by_chi = max(float(np.median(single[quiet])) / chi(bands, 0.5), 1) * in_theory
+            lower, middle = np.percentile(smoothed[quiet], [25, 50]) + 1e-3
+            by_tail = middle * (middle / lower) ** (_TAIL_Z / _QUARTILE_Z)
+            limit = float(np.clip(by_tail, by_chi, 3 * by_chi))
+        return limit
+
+    def score(self, distance: Plane, observed: NDArray[np.bool_]) -> Plane:
+        """From distances in thresholds, zero where not observed, to scores: 0.5 is the threshold."""
+        evidence = self.smooth(np.minimum(distance, _MOST_LENT), observed)
+        if evidence.max() >= 1:
+            evidence[~observed] = _MOST_LENT  # the rim of a cloud is no edge of a region
+            strongest = cv2.dilate(distance, _NEIGHBOURS)
+            on_edge = (cv2.erode(evidence, _NEIGHBOURS) < 1) & (strongest > _MOST_LENT)
+            np.minimum(evidence, 0.99, out=evidence, where=on_edge & (distance < _EDGE_SHARE * strongest))
+            # Within a region, the score goes on rising with the strength of the change.
+            np.maximum(evidence, self.smooth(distance, observed), out=evidence, where=evidence >= 1)
+        return evidence / (1 + evidence)
+
+    @property
+    def _radius(self) -> int:
+        return math.ceil(2.25 * self.sigma_px)

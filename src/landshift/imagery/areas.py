@@ -1,0 +1,142 @@
+"""Ground that the user marks with polygons or a raster: areas of interest, masks, baseline forest."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import shapely
+from affine import Affine
+from numpy.typing import NDArray
+from rasterio.features import rasterize
+
+from landshift.errors import ImageryError
+from landshift.imagery import vectors
+from landshift.imagery.grid import Grid, Window
+from landshift.imagery.overlap import overlap_grid
+from landshift.imagery.raster import Raster, open_raster
+from landshift.imagery.resample import Pixels, resample
+
+_VALUES = re.compile(r"\s*\d+(\.\d+)?(\s*-\s*\d+(\.\d+)?)?(\s*,\s*\d+(\.\d+)?(\s*-\s*\d+(\.\d+)?)?)*\s*")
+
+
+class Area(Protocol):
+    def read(self, window: Window) -> NDArray[np.bool_]:
+        """Which pixels of a window of the pair's grid have their centre in the area."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class PolygonArea:
+    shapes: NDArray[np.object_]
+    """In the grid's pixels."""
+
+    @cached_property
+    def _index(self) -> shapely.STRtree:
+        return shapely.STRtree(self.shapes)
+
+    def pieces(self, window: Window) -> Iterator[tuple[int, shapely.Geometry]]:
+        """Each shape that reaches into the window, by position, cut down to it."""
+        wide = window.grown(1)
+        box = (wide.col, wide.row, wide.col + wide.width, wide.row + wide.height)
+        for position in np.sort(self._index.query(shapely.box(*box))):
+            if not (piece := shapely.clip_by_rect(self.shapes[position], *box)).is_empty:
+                yield int(position), piece
+
+    def read(self, window: Window) -> NDArray[np.bool_]:
+        return burn([piece for _, piece in self.pieces(window)], window)
+
+    def close(self) -> None:
+        pass
+
+
+def burn(shapes: list[shapely.Geometry], window: Window) -> NDArray[np.bool_]:
+    """The pixels whose centres the shapes hold. Two shapes that share an edge share no pixel."""
+    polygons = [part for part in shapely.get_parts(shapes) if part.geom_type.endswith("Polygon")] if shapes else []
+    if not polygons:
+        return np.zeros(window.shape, bool)
+    # GDAL gives a row of centres that lies exactly on an edge to both sides, hence the nudge.
+    transform = Affine.translation(window.col + 1e-6, window.row + 1e-6)
+    return rasterize(polygons, window.shape, transform=transform, dtype="uint8").view(bool)
+
+
+@dataclass(frozen=True)
+class RasterArea:
+    raster: Raster
+    source: Grid
+    grid: Grid
+    ranges: tuple[tuple[float, float], ...]
+    """The stored values that are in the area; any but zero, if there are none."""
+
+    def read(self, window: Window) -> NDArray[np.bool_]:
+        pixels = resample(self._membership, self.source, self.grid, window)
+        return np.zeros(window.shape, bool) if pixels is None else (pixels[0][0] >= 0.5) & (pixels[1] == 0)
+
+    def close(self) -> None:
+        self.raster.close()
+
+    def _membership(self, window: Window) -> Pixels:
+        stored = self.raster.read([1], window)
+        if self.ranges:
+            inside = np.logical_or.reduce([(stored >= low) & (stored <= high) for low, high in self.ranges])
+        else:
+            inside = _marked(self.raster, stored)
+        return inside.view(np.uint8), np.zeros(window.shape, np.uint8)
+
+
+def open_features(source: str | os.PathLike[str]) -> vectors.Features:
+    """Polygons from 'FILE' or 'FILE#LAYER'."""
+    return vectors.read_features(*_split(source))
+
+
+def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = False) -> Area:
+    """Polygons, or a raster's non-zero pixels. 'FILE#1,30-100' takes those values instead.
+
+    With `one_class`, a raster that has several non-zero values must say which are meant.
+    """
+    path, choice = _split(source)
+    if path.suffix.lower() in vectors.SUFFIXES:
+        return PolygonArea(vectors.read_features(path, choice).on(grid))
+    if choice is not None and not _VALUES.fullmatch(choice):
+        raise ImageryError(f"'{choice}' is not a list of values for {path}. Write them as in '{path}#1,30-100'.")
+    ends = [part.split("-") for part in choice.split(",")] if choice else []
+    raster = open_raster(path)
+    area = RasterArea(raster, raster.grid, grid, tuple((float(end[0]), float(end[-1])) for end in ends))
+    if not (raster.grid.placed and grid.placed):
+        if raster.grid.window != grid.window:
+            raise ImageryError(
+                f"{path} cannot be placed: without georeferencing on both sides it must be {grid.width} × "
+                f"{grid.height} pixels, like the images, and it is {raster.grid.width} × {raster.grid.height}."
+            )
+        area = replace(area, source=grid)
+    elif overlap_grid(grid, replace(raster.grid, crs=raster.grid.crs or grid.crs)) is None:
+        raise ImageryError(f"{path} does not overlap the images. Check that it is of the same place.")
+    if one_class and not area.ranges:
+        stored = raster.glimpse([1])
+        if len(classes := np.unique(stored[_marked(raster, stored)])) > 1:
+            shown = ", ".join(f"{value:g}" for value in classes[:8]) + ("…" if len(classes) > 8 else "")
+            raise ImageryError(
+                f"{path} has several values ({shown}). Say which mean forest, as in '{path}#1' or '{path}#30-100'."
+            )
+    return area
+
+
+def _marked(raster: Raster, stored: np.ndarray) -> NDArray[np.bool_]:
+    """Pixels that are not zero, black or missing."""
+    shown = stored if raster.palette is None else raster.palette[:3].max(axis=0)[stored]
+    return (np.abs(shown) > 0) & (np.abs(shown) < 1e30) & (stored != raster.nodata[0])
+
+
+def _split(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    text = os.fspath(source)
+    name, _, choice = text.rpartition("#")
+    if Path(text).expanduser().exists():
+        return Path(text).expanduser(), None
+    if name and Path(name).expanduser().exists():
+        return Path(name).expanduser(), choice
+    raise ImageryError(f"{text} does not exist. Check the path.")

@@ -1,0 +1,193 @@
+"""Any one raster file as a scene: which bands it has, and how it marks what is missing."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from landshift.errors import ImageryError
+from landshift.imagery import bands as naming
+from landshift.imagery import clouds, quality
+from landshift.imagery.grid import Window
+from landshift.imagery.products.dates import dates_in, first_date
+from landshift.imagery.raster import Raster
+from landshift.imagery.scene import Band, Layer, QualityMask, Scene
+
+# Quality bands that people stack with the imagery, by description. Those with no rule are left out.
+_QUALITY_BANDS = {
+    "scl": quality.sentinel2_scl,
+    "qapixel": quality.landsat_collection2,
+    "pixelqa": quality.landsat_collection1,
+    **dict.fromkeys(("qa10", "qa20", "qa60", "qaradsat", "radsatqa", "srqaaerosol", "aot", "wvp")),
+}
+_DATE_TAGS = ("acquisitiondatetime", "acquisitiontime", "acquisitiondate", "dateacquired", "sensingtime")
+_CORNER_PX = 16
+
+
+def band_layer(raster: Raster, band: Band, fill: Sequence[float] = ()) -> Layer:
+    """One band of a product, missing at the product's fill values and at the file's own."""
+    return Layer(raster, (band,), tuple({*fill, *_declared_nodata(raster, [band.index])}))
+
+
+def file_scene(raster: Raster, given: Sequence[str] | None = None) -> Scene:
+    """`given` names the bands in file order, over whatever the file says."""
+    notes: list[str] = []
+    labels = {index: naming.plain(text or "") for index, text in enumerate(raster.descriptions, 1)}
+    masks = tuple(
+        QualityMask(str(raster.descriptions[index - 1]), raster, (index,), decode)
+        for index, label in labels.items()
+        if (decode := _QUALITY_BANDS.get(label))
+    )
+    indexes = [index for index, label in labels.items() if label not in _QUALITY_BANDS] or list(labels)
+    alpha = None
+    if given is not None and len(given) == raster.count and given[-1] != naming.SKIP:
+        indexes = list(labels)
+    elif raster.count > 1 and raster.colours[-1] == "alpha" and not _is_picture(raster, raster.count):
+        alpha = indexes.pop()
+    if given is not None and len(given) == raster.count:
+        given = [given[index - 1] for index in indexes]
+
+    named_by: Any
+    if raster.palette is not None:
+        indexes, names, named_by = [1, 2, 3], list(naming.RGB), "colour"
+    elif given is None:
+        names, named_by = _names_in_file(raster, indexes, notes)
+    elif len(given) == len(indexes):
+        names, named_by = list(given), "user"
+    else:
+        raise ImageryError(
+            f"--bands names {len(given)} bands, but {raster.label} has {len(indexes)}. Name each in file order, "
+            f"with '{naming.SKIP}' for one to leave out; --after-bands names those of the later image alone."
+        )
+    scaling = [(1.0, 0.0)] * 3 if raster.palette is not None else list(zip(raster.scales, raster.offsets, strict=True))
+    bands = tuple(
+        Band(name, index, *scaling[index - 1])
+        for name, index in zip(names, indexes, strict=True)
+        if name != naming.SKIP
+    )
+    scene = Scene(
+        name=PurePosixPath(raster.label).name,
+        layers=(_with_fill(Layer(raster, bands, alpha=alpha), notes),),
+        named_by=named_by,
+        sensor=raster.tags.get("sensor_type") or raster.tags.get("SATELLITEID"),
+        date=_date_of(raster),
+        masks=masks,
+        notes=tuple(notes),
+    )
+    return with_reflectance_judged(scene)
+
+
+def with_reflectance_judged(scene: Scene) -> Scene:
+    """Take values for reflectance where bands are named, scaled to fractions, and look like it."""
+    seen = {}
+    for layer in scene.layers:
+        for band in layer.bands:
+            fractions = band.scale < 1e-3 or layer.raster.dtypes[0].startswith("float")
+            if fractions and band.name in clouds.NEEDED_BANDS:
+                seen[band.name] = glimpse(layer, band)
+    if len(seen) < len(clouds.NEEDED_BANDS) or not all(values.size for values in seen.values()):
+        return scene
+    darkest_blue = np.percentile(seen["blue"], 10)
+    # Pictures stretched to run from 0 to 1 have a far brighter blue than land has.
+    if not -0.02 < darkest_blue < 0.18 or not 0.02 < np.percentile(seen["nir"], 90) < 1.2:
+        return scene
+    return replace(scene, reflectance="top of atmosphere" if darkest_blue > 0.065 else "surface")
+
+
+def glimpse(layer: Layer, band: Band) -> np.ndarray:
+    """A few thousand of a band's observed values, in physical units."""
+    stored = layer.raster.glimpse([band.index])[0].astype(np.float64)
+    missing = np.isin(stored, [*layer.fill, layer.blank or 0]) | ~(np.abs(stored) < 1e30)
+    return stored[~missing] * band.scale + band.offset
+
+
+def _is_picture(raster: Raster, index: int) -> bool:
+    """Whether a band tagged as alpha holds imagery, as NAIP's near-infrared does."""
+    values = raster.glimpse([index])[0]
+    shown = values[values != 0]
+    return bool(shown.size and np.mean(shown != np.median(shown)) > 0.5)
+
+
+def _names_in_file(raster: Raster, indexes: list[int], notes: list[str]) -> tuple[list[str], str]:
+    labels = [(raster.descriptions[index - 1] or "").strip() for index in indexes]
+    numbered = [f"band{index}" for index in indexes]
+
+    def complete(names: Sequence[str | None], rest: Sequence[str]) -> list[str] | None:
+        filled = [name or other for name, other in zip(names, rest, strict=True)]
+        return filled if any(names) and len(set(filled)) == len(filled) else None
+
+    spare = [naming.plain(label) or number for label, number in zip(labels, numbered, strict=True)]
+    described = complete([naming.known_name(label) for label in labels], spare)
+    if names := described or complete(naming.names_from_labels(labels), spare):
+        return naming.with_a_nir(names), "metadata"
+    centres = [_wavelength_um(raster.band_tags[index - 1]) for index in indexes]
+    if all(centres) and (names := complete(naming.names_from_wavelengths(centres), spare)):  # type: ignore[arg-type]
+        return names, "metadata"
+    if names := complete([naming.known_name(raster.colours[index - 1]) for index in indexes], numbered):
+        if len(names) == 4 and set(names[:3]) == set(naming.RGB) and names[3] != "nir":
+            names[3] = "nir"
+            tag = " is tagged as transparency but holds a picture, and" * (raster.colours[3] == "alpha")
+            notes.append(f"Band 4 of {raster.label}{tag} was taken for near-infrared; if it is not, use --bands.")
+        return names, "colour"
+    if all(labels) and len(set(spare)) == len(spare):
+        return spare, "label"
+    return numbered, "position"
+
+
+def _wavelength_um(tags: dict[str, str]) -> float | None:
+    lowered = {key.lower(): value for key, value in tags.items()}
+    try:
+        value = float((lowered.get("wavelength") or lowered["central_wavelength_um"]).split()[0])
+    except (KeyError, IndexError, ValueError):
+        return None
+    # No optical band lies between 20 and 200 in either unit, so the number tells which it is in.
+    return value / 1000 if 200 < value < 20_000 else value if 0.2 < value < 20 else None
+
+
+def _declared_nodata(raster: Raster, indexes: Sequence[int]) -> set[float]:
+    if raster.palette is not None:
+        return {value for value in raster.nodata if value is not None}
+    declared = (raster.nodata[index - 1] for index in indexes)
+    # NaN and fill at a float's limit are found without being declared.
+    return {value for value in declared if value is not None and abs(value) < 1e30}
+
+
+def _with_fill(layer: Layer, notes: list[str]) -> Layer:
+    raster = layer.raster
+    declared = _declared_nodata(raster, [band.index for band in layer.bands])
+    if len(declared) == 1 and raster.dtypes[0] == "uint8" and 3 <= raster.count <= 4:
+        # In a photograph, a single channel at 0 or 255 is only a deep colour.
+        return replace(layer, blank=declared.pop())
+    if declared or layer.alpha or raster.has_mask or raster.palette is not None:
+        return replace(layer, fill=tuple(declared))
+    blank = _undeclared_fill(layer)
+    if blank is not None:
+        notes.append(f"{raster.label} declares no fill value, but has a blank corner: {blank:g} was taken for no data.")
+    return replace(layer, blank=blank)
+
+
+def _undeclared_fill(layer: Layer) -> float | None:
+    """The value of a blank collar, which always takes in a corner of the image."""
+    raster, grid = layer.raster, layer.raster.grid
+    if min(grid.height, grid.width) < 2 * _CORNER_PX:
+        return None
+    # With one or two bands, zero is as likely to be a measurement.
+    fills = {-9999, -32768, 65535} | ({0} if len(layer.bands) >= 3 else set())
+    for row in (0, grid.height - _CORNER_PX):
+        for col in (0, grid.width - _CORNER_PX):
+            corner = raster.read([band.index for band in layer.bands], Window(row, col, _CORNER_PX, _CORNER_PX))
+            if corner.flat[0] in fills and (corner == corner.flat[0]).all():
+                return float(corner.flat[0].real)
+    return None
+
+
+def _date_of(raster: Raster) -> datetime.date | None:
+    tags = {naming.plain(key): value for key, value in raster.tags.items()}
+    for key in _DATE_TAGS:
+        if date := first_date(tags.get(key)):
+            return date
+    in_name = set(dates_in(PurePosixPath(raster.label).name))
+    return in_name.pop() if len(in_name) == 1 else None

@@ -1,0 +1,88 @@
+"""One sample of the whole overlap, which every statistic of a pair is fitted on."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from landshift.imagery.cover import Cover
+from landshift.imagery.grid import Grid, Window
+from landshift.imagery.pair import Pair, Patch
+from landshift.threads import ordered_map
+
+PATCH_PX = 128
+_PATCHES = 64
+_BANDS_AT_FULL_COUNT = 32
+
+
+def with_sample(pair: Pair, workers: int) -> Pair:
+    """Read patches until enough is observed. The sample is empty only if nothing is, anywhere."""
+    wanted = max(_PATCHES * _BANDS_AT_FULL_COUNT // max(len(pair.bands), _BANDS_AT_FULL_COUNT), 4)
+    kept: list[Patch] = []
+    counts = np.zeros((2, len(Cover)))
+    for windows in sample_rounds(pair.grid, wanted):
+        for patch in ordered_map(pair.read, windows, workers):
+            counts += [np.bincount(cover.ravel(), minlength=len(Cover)) for cover in patch.covers]
+            if patch.observed.any():
+                kept.append(patch)
+            if len(kept) >= 4 * wanted:
+                kept = _fullest(kept, 2 * wanted)
+        if sum(np.count_nonzero(patch.observed) for patch in kept) >= wanted * PATCH_PX**2 / 4:
+            break
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return replace(pair, sample=tuple(_fullest(kept, 2 * wanted)), sample_cover=tuple(map(tuple, shares.tolist())))
+
+
+def sample_rounds(grid: Grid, count: int) -> Iterator[list[Window]]:
+    """About `count` windows spread evenly, then ever more of the others, until the grid is covered.
+
+    Each round runs from top to bottom, and the first keeps to a few rows, since a PNG or a
+    striped TIFF is decoded a whole row at a time.
+    """
+    rows, cols = math.ceil(grid.height / PATCH_PX), math.ceil(grid.width / PATCH_PX)
+    random = np.random.default_rng(0)
+    if rows * cols <= count:
+        first = np.arange(rows * cols)
+    else:
+        down = min(max(round(math.sqrt(count * rows / cols)), 1), rows, count)
+        across = min(count // down, cols)
+        row_of = ((np.arange(down) + 0.5) * rows / down).astype(int)
+        col_of = ((np.arange(across) + random.random((down, across))) * cols / across).astype(int)
+        first = np.unique(row_of[:, None] * cols + col_of)
+
+    def windows(cells: NDArray[np.int64]) -> list[Window]:
+        places = (divmod(cell, cols) for cell in sorted(cells.tolist()))
+        return [Window(row * PATCH_PX, col * PATCH_PX, PATCH_PX, PATCH_PX) & grid.window for row, col in places]
+
+    yield windows(first)
+    rest = random.permutation(np.setdiff1d(np.arange(rows * cols), first))
+    while len(rest):
+        count *= 4
+        yield windows(rest[:count])
+        rest = rest[count:]
+
+
+def sample_pixels(
+    sample: Sequence[Patch], bands: tuple[str, ...], most: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+    """Observed pixels drawn evenly from the patches: before and after as (band, n), and (row, col) as (2, n)."""
+    share = most / sum(np.count_nonzero(patch.observed) for patch in sample)
+    before, after, places = [], [], []
+    for patch in sample:
+        window = patch.window
+        # Seeded by place, so that a gap in the imagery leaves the draw elsewhere as it is.
+        drawn = np.random.default_rng([window.row, window.col]).random(window.shape, np.float32) < share
+        rows, cols = np.nonzero(drawn & patch.observed)
+        first, second = patch.select(bands)
+        before.append(first[:, rows, cols])
+        after.append(second[:, rows, cols])
+        places.append([rows + window.row, cols + window.col])
+    return np.hstack(before, dtype=float), np.hstack(after, dtype=float), np.hstack(places, dtype=float)
+
+
+def _fullest(patches: list[Patch], count: int) -> list[Patch]:
+    # Ties fall in no order of place, or a long round would keep only the top of the scene.
+    ranked = sorted(patches, key=lambda p: (-np.count_nonzero(p.observed), hash((p.window.row, p.window.col))))
+    return sorted(ranked[:count], key=lambda patch: patch.window)

@@ -1,0 +1,101 @@
+"""Which model runs, and what a second one makes of the pair."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from landshift.analysis.classes import OTHER_CHANGE, UNCHANGED, UNOBSERVED
+from landshift.detectors.protocol import Detector
+from landshift.detectors.registry import open_detector
+from landshift.errors import ModelError
+from landshift.imagery.bands import RGB
+from landshift.imagery.pair import Pair
+from landshift.imagery.raster import open_raster
+
+COARSEST_FOR_BUILDINGS_M = 2.0
+_NETWORK_TOLERANCE_PX = 2.5
+
+# Change is "large" where it is solid over a square this wide, well clear of mapped buildings...
+_SOLID_PX = 21
+_CLEARANCE_PX = 21
+# ...and makes up this much of the sample.
+_LARGE_SHARE = 0.004
+
+
+@dataclass(frozen=True)
+class Choice:
+    detector: Detector
+    because: str | None = None
+    """Why `auto` took it."""
+
+    @property
+    def least_shift_px(self) -> float:
+        """The smallest shift between the dates that is worth correcting."""
+        # A network copes with a little, and then gives the same mask in either order of the dates.
+        return _NETWORK_TOLERANCE_PX if self.detector.info.training_data else 0
+
+    def __str__(self) -> str:
+        info = self.detector.info
+        return f"Model: {info.name}{f', because {self.because}' if self.because else ''}. {info.sees}"
+
+
+def is_auto(model: str | os.PathLike[str]) -> bool:
+    return isinstance(model, str) and model.lower() == "auto"
+
+
+def choose(
+    pair: Pair, model: str | os.PathLike[str], settings: Mapping[str, Any], *, for_forest: bool = False
+) -> Choice:
+    name, because = _automatic(pair, for_forest) if is_auto(model) else (model, None)
+    detector = open_detector(name, settings)
+    if missing := [band for band in detector.info.bands if band not in pair.bands]:
+        raise ModelError(
+            f"{detector.info.name} needs the bands {', '.join(missing)}, but {pair.before.label} and {pair.after.label} "
+            f"share only {', '.join(pair.bands[:13])}. Name the bands with --bands, or use --model spectral."
+        )
+    return Choice(detector, because)
+
+
+def _automatic(pair: Pair, for_forest: bool) -> tuple[str, str]:
+    size = pair.pixel_size_m
+    if for_forest:
+        return "spectral", "a baseline forest map was given"
+    if size is not None and round(size, 2) > COARSEST_FOR_BUILDINGS_M:
+        return "spectral", f"pixels of {size:.3g} m are too coarse to show buildings"
+    if size is None and set(pair.bands) == set(RGB):
+        return "buildings", "the images are RGB, of unknown pixel size"
+    if size is not None and set(RGB) <= set(pair.bands):
+        return "buildings", f"the images are RGB with pixels of {size:.2g} m"
+    return "spectral", "the images are not plain RGB"
+
+
+def missed_change(pair: Pair, change_file: Path) -> str | None:
+    """The kind of large change that `spectral` sees in the sample and the map does not have, if any."""
+    spectral = open_detector("spectral").fit(pair)
+    by_class, observed = np.zeros(256, np.int64), 0
+    with open_raster(change_file) as mapped:
+        for patch in pair.sample:
+            change = mapped.read([1], patch.window)[0]
+            observed += int(np.count_nonzero(change != UNOBSERVED))
+            prediction = spectral.predict(patch)
+            explained = cv2.dilate((change != UNCHANGED).view(np.uint8), np.ones((_CLEARANCE_PX,) * 2, np.uint8))
+            other = ((prediction.score >= spectral.plan.threshold) & (explained == 0)).view(np.uint8)
+            # Natural ground changes unevenly, so pinholes are closed before solidity is judged.
+            solid = cv2.morphologyEx(cv2.medianBlur(other, 5), cv2.MORPH_OPEN, np.ones((_SOLID_PX,) * 2, np.uint8)) > 0
+            kinds = (
+                np.full(np.count_nonzero(solid), OTHER_CHANGE.value)
+                if prediction.kind is None
+                else prediction.kind[solid]
+            )
+            by_class += np.bincount(kinds, minlength=256)
+    if by_class.sum() <= _LARGE_SHARE * observed:
+        return None
+    leading = [
+        item for item in spectral.plan.classes if item != OTHER_CHANGE and by_class[item.value] > by_class.sum() / 2
+    ]
+    return f"change of another kind ({leading[0].name})" if leading else "change of another kind"

@@ -1,0 +1,41 @@
+"""Threads and caches of the libraries underneath, for the length of a run."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import cv2
+import rasterio
+from rasterio.errors import NotGeoreferencedWarning
+from threadpoolctl import threadpool_limits
+
+from landshift.errors import SettingError
+from landshift.threads import available_cores
+
+MAX_WORKERS = 256
+# Beyond this, reading and Python's lock set the pace, and each further worker only holds memory.
+_MOST_BY_DEFAULT = 8
+
+
+def worker_count(asked: int | None) -> int:
+    if asked is None:
+        return min(available_cores(), _MOST_BY_DEFAULT)
+    if not 1 <= asked <= MAX_WORKERS:
+        raise SettingError(f"--workers is {asked}. Give a number from 1 to {MAX_WORKERS}.")
+    return asked
+
+
+@contextmanager
+def one_thread_each(cache_bytes: int) -> Iterator[None]:
+    """Our workers are the parallelism; the libraries' own threads would only fight them."""
+    opencv_threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with (
+            threadpool_limits(1, user_api="blas"),
+            rasterio.Env(GDAL_CACHEMAX=cache_bytes),
+            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        ):
+            yield
+    finally:
+        cv2.setNumThreads(opencv_threads)

@@ -1,0 +1,32 @@
+"""Where tiles wait on disk between the steps, so that memory does not grow with the scene."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from landshift.imagery.grid import Window
+
+
+@dataclass(frozen=True)
+class Scratch:
+    folder: Path
+
+    def save(self, name: str, tile: Window, array: np.ndarray) -> None:
+        # Not numpy's own writing, which hides why it failed.
+        self._file(name, tile).write_bytes(np.ascontiguousarray(array).view(np.uint8).data)
+
+    def load(self, name: str, tile: Window, dtype: DTypeLike) -> np.ndarray:
+        return np.fromfile(self._file(name, tile), dtype)
+
+    def scores(self, tile: Window) -> NDArray[np.uint8]:
+        """Two planes: the stored score, and the class if changed. See `tiler.score_tile`."""
+        return self.load("scores", tile, np.uint8).reshape(2, *tile.shape)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder)
+
+    def _file(self, name: str, tile: Window) -> Path:
+        return self.folder / f"{name}-{tile.row}-{tile.col}"

@@ -1,0 +1,91 @@
+"""report.html: one offline page for someone who will not open a GIS."""
+
+import datetime
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import shapely
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from landshift.analysis.sentence import Amount, counted, figure, listed, percent
+from landshift.imagery.bands import RGB
+from landshift.imagery.grid import Grid
+from landshift.imagery.ground import east_and_north
+from landshift.results.pictures import Overview
+from landshift.results.summary import ImageRecord, ShiftRecord, Summary
+from landshift.results.zones_table import ZoneRow
+
+MOST_ZONES_SHOWN = 200
+
+
+def write_report(
+    path: Path,
+    summary: Summary,
+    grid: Grid,
+    overview: Overview,
+    largest: Sequence[shapely.Geometry],
+    zones: Sequence[ZoneRow],
+) -> None:
+    templates = Environment(
+        loader=PackageLoader("landshift.results"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(figure=figure, percent=percent, counted=counted, day=_day, when=_when, listed=listed)
+    templates.globals.update(amount=lambda px, ha: str(Amount("", px, ha)), length=_length)
+    axes = east_and_north(grid) if grid.crs else None
+    metres_across = summary.grid.pixel_size_m if axes is None else float(np.hypot(*axes[:, 0]))
+    squash = 1.0 if axes is None else float(np.hypot(*axes[:, 1]) / np.hypot(*axes[:, 0]))
+    north = None
+    if axes is not None:
+        cols, rows = np.linalg.solve(axes, [0, 1])
+        north = math.degrees(math.atan2(cols, rows * squash * (1 if overview.flipped else -1)))
+    frame = overview.frame
+    page = templates.get_template("report.html").render(
+        s=summary,
+        pictures=overview.data_urls(),
+        aspect=frame.width / (frame.height * squash),
+        scale_bar=_scale_bar(frame.width * metres_across) if metres_across else None,
+        north=north,
+        colours="natural colour" if overview.bands == RGB else listed(overview.bands),
+        close_ups=[overview.close_up(shape) for shape in largest],
+        metres_across=metres_across,
+        zones=sorted(zones, key=lambda row: -(row.ha or row.px)[0])[:MOST_ZONES_SHOWN],
+        zone_count=len(zones),
+        alignment=describe_shift(summary.shift),
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def describe_shift(shift: ShiftRecord | None) -> str:
+    if shift is None:
+        return "Not measured: the dates share too little detail. The images were left as they are."
+    if not shift.reliable:
+        return f"No common shift: only {shift.agreeing} of {shift.windows} windows agreed. The images were left as they are."
+    across = f"{abs(shift.cols_px):.2f} px {'left' if shift.cols_px < 0 else 'right'}"
+    down = f"{abs(shift.rows_px):.2f} px {'up' if shift.rows_px < 0 else 'down'}"
+    outcome = "It was moved back." if shift.applied else "That is too little to matter, and it was left."
+    return f"The later image lay {across} and {down} ({shift.agreeing} of {shift.windows} windows agreed). {outcome}"
+
+
+def _scale_bar(width_m: float) -> tuple[str, float]:
+    """A round length, and its share of the picture's width in percent."""
+    power = 10 ** math.floor(math.log10(width_m / 4))
+    metres = max(step * power for step in (1, 2, 5) if step * power <= width_m / 4 * 1.000001)
+    return _length(metres), 100 * metres / width_m
+
+
+def _length(metres: float) -> str:
+    return f"{figure(metres / 1000)} km" if metres >= 1000 else f"{figure(metres)} m"
+
+
+def _day(date: datetime.date) -> str:
+    return f"{date.day} {date:%B %Y}"
+
+
+def _when(image: ImageRecord) -> str:
+    return " – ".join(dict.fromkeys(_day(date) for date in image.dates[:1] + image.dates[-1:]))

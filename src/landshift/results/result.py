@@ -1,0 +1,95 @@
+"""A result folder: its files, how it is opened, and how a new one takes its place."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from landshift.errors import ResultError
+from landshift.results.staging import staged_folder
+from landshift.results.summary import Summary
+
+CHANGE_FILE = "change.tif"
+SCORE_FILE = "score.tif"
+REGIONS_FILE = "regions.gpkg"
+ZONES_FILE = "zones.csv"
+AOI_FILE = "aoi.gpkg"
+REPORT_FILE = "report.html"
+SUMMARY_FILE = "summary.json"
+ALWAYS_WRITTEN = (CHANGE_FILE, SCORE_FILE, REGIONS_FILE, REPORT_FILE, SUMMARY_FILE)
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    summary: Summary
+
+    @property
+    def change_path(self) -> Path:
+        return self.folder / CHANGE_FILE
+
+    @property
+    def score_path(self) -> Path:
+        return self.folder / SCORE_FILE
+
+    @property
+    def regions_path(self) -> Path:
+        return self.folder / REGIONS_FILE
+
+    @property
+    def report_path(self) -> Path:
+        return self.folder / REPORT_FILE
+
+    def __repr__(self) -> str:
+        return f"<Result {str(self.folder)!r}: {self.summary.caption}>"
+
+
+def open_result(folder: str | os.PathLike[str]) -> Result:
+    """Open what `detect` wrote."""
+    path = Path(folder).expanduser()
+    summary = _read_summary(path)
+    if missing := [name for name in ALWAYS_WRITTEN if not (path / name).is_file()]:
+        raise ResultError(f"{path} has lost {', '.join(missing)}. Copy it again, or run detect with --overwrite.")
+    return Result(path, summary)
+
+
+def staged_result(out: Path, files: Sequence[str], *, overwrite: bool) -> AbstractContextManager[Path]:
+    """A folder in which to write `files`, which then replace those of any result in `out`."""
+    if (out / f"{REGIONS_FILE}-wal").exists():
+        # SQLite would replay that journal into the new file.
+        raise ResultError(
+            f"{out / REGIONS_FILE} is open in another program. Close it, or choose another folder with -o."
+        )
+    owned = [name for name in (ZONES_FILE, AOI_FILE, *ALWAYS_WRITTEN) if name in {*files, *_written_in(out)}]
+
+    def is_ours(folder: Path) -> bool:
+        return {name for name in owned if (folder / name).exists()} <= _written_in(folder)
+
+    return staged_folder(out, overwrite=overwrite, owned=owned, is_ours=is_ours)
+
+
+def _written_in(folder: Path) -> set[str]:
+    try:
+        return set(_read_summary(folder).files)
+    except ResultError:
+        return set()
+
+
+def _read_summary(folder: Path) -> Summary:
+    file = folder / SUMMARY_FILE
+    try:
+        return Summary.model_validate_json(file.read_bytes())
+    except OSError as error:
+        raise ResultError(
+            f"{folder} is not a result: {SUMMARY_FILE} cannot be read ({error.strerror}). "
+            "Give a folder that `landshift detect` wrote."
+        ) from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ResultError(
+            f"{file} is damaged, or from a newer landshift ({'.'.join(map(str, first['loc'])) or 'content'}: "
+            f"{first['msg']}). Copy it again, or upgrade."
+        ) from error

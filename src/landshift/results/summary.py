@@ -1,0 +1,127 @@
+"""summary.json: every figure of a result, and how it was made. Hectares are null where unknown."""
+
+import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+
+class Figures(BaseModel):
+    name: str
+    px: int
+    ha: float | None
+
+
+class ClassFigures(Figures):
+    value: int
+    colour: str
+
+
+class ModelRecord(BaseModel):
+    name: str
+    licence: str
+    finds: str
+    sees: str
+    training_data: str | None
+    chosen_because: str | None
+    """Null where the user named the model."""
+    threshold: float
+    settings: dict[str, Any]
+
+
+class SceneRecord(BaseModel):
+    name: str
+    sensor: str | None
+    date: datetime.date | None
+    reflectance: str | None
+    cloud_screening: str | None
+    """The masks and tests used; null if clouds were not screened."""
+    used_px: int | None = None
+    """Observed pixels of the map that came from this scene."""
+
+
+class ImageRecord(BaseModel):
+    path: str
+    dates: list[datetime.date]
+    scenes: list[SceneRecord]
+
+
+class Inputs(BaseModel):
+    before: ImageRecord
+    after: ImageRecord
+    bands: list[str]
+    aoi: str | None = None
+    zones: str | None = None
+    within: str | None = None
+    masks: list[str] = []
+
+
+class GridRecord(BaseModel):
+    crs: str | None
+    width: int
+    height: int
+    transform: list[float]
+    pixel_size_m: float | None
+
+
+class ShiftRecord(BaseModel):
+    """How far the later image lay from the earlier: to the right and down, in the result's pixels."""
+
+    cols_px: float
+    rows_px: float
+    windows: int
+    agreeing: int
+    reliable: bool
+    applied: bool
+
+
+class Baseline(BaseModel):
+    px: int
+    ha: float | None
+    observed_px: int
+    observed_ha: float | None
+    loss_px: int
+    loss_ha: float | None
+    loss_percent: float
+    """Of the observed part."""
+
+
+class RegionRecord(BaseModel):
+    id: int
+    class_name: str
+    px: int
+    area_ha: float | None
+    x: float
+    y: float
+    """A point inside it, in the result's coordinates."""
+    lon: float | None
+    lat: float | None
+
+
+class Summary(BaseModel):
+    format: Literal[1]
+    caption: str
+    changed_px: int
+    unchanged_px: int
+    unobserved_px: int
+    changed_ha: float | None
+    unchanged_ha: float | None
+    unobserved_ha: float | None
+    changed_percent: float
+    regions: int
+    classes: list[ClassFigures]
+    unobserved: list[Figures]
+    """By reason."""
+    baseline: Baseline | None
+    largest_regions: list[RegionRecord]
+    warnings: list[str]
+    model: ModelRecord
+    inputs: Inputs
+    grid: GridRecord
+    shift: ShiftRecord | None
+    min_area_ha: float
+    resumed_tiles: int
+    files: list[str]
+    """Those that landshift wrote, and so may replace."""
+    version: str
+    created: datetime.datetime

@@ -1,0 +1,38 @@
+"""regions.gpkg and aoi.gpkg."""
+
+import errno
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pyogrio.errors
+import pyogrio.raw
+import shapely
+from numpy.typing import NDArray
+
+from landshift.imagery.grid import Grid
+
+
+def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str, np.ndarray], grid: Grid) -> None:
+    """Add shapes in the grid's pixels to a GeoPackage, which is made if need be. NaN becomes null."""
+    on_map = shapely.transform(shapes, lambda xy: np.column_stack(grid.to_map(*xy.T)))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about a missing CRS
+            pyogrio.raw.write(
+                str(path.absolute()),
+                shapely.to_wkb(on_map),
+                list(fields.values()),
+                list(fields),
+                layer=path.stem,
+                driver="GPKG",
+                geometry_type="MultiPolygon",
+                promote_to_multi=True,
+                crs=grid.crs,
+                append=path.exists(),
+                # Older QGIS and GDAL warn about later versions, which add nothing needed here.
+                dataset_options={"VERSION": "1.3"},
+            )
+        pyogrio.read_info(str(path.absolute()))
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise OSError(errno.ENOSPC, str(error)) from error
