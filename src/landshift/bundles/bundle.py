@@ -39,11 +39,11 @@ class BundleCard(BaseModel):
     """Names by value; the first is "no change"."""
     bands: list[str] = Field(min_length=1)
     normalisation: Normalisation
-    pixel_size_m: float | None = Field(None, gt=0)
+    pixel_size_m: float | None = Field(default=None, gt=0)
     """The pixel size that it was trained at, to which imagery is resampled."""
     suits_pixel_size_m: tuple[float, float] | None = None
-    threshold: float = Field(0.5, gt=0, lt=1)
-    margin_px: int = Field(32, ge=0, le=256, multiple_of=32)
+    threshold: float = Field(default=0.5, gt=0, lt=1)
+    margin_px: int = Field(default=32, ge=0, le=256, multiple_of=32)
     """Context that the network needs around a tile."""
     training_data: str
     licence: str

@@ -10,12 +10,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-Session = onnxruntime.InferenceSession
-
 _FATAL_ONLY = 4
 
 
-def open_session(model: Path | bytes, threads: int = 1) -> Session:
+def open_session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
     """Load an ONNX graph for the CPU. Several Python threads may run the session at once."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -28,7 +26,7 @@ def open_session(model: Path | bytes, threads: int = 1) -> Session:
     except OSError as error:
         raise ModelError(f"{name} cannot be read ({error.strerror}). {way_out}") from error
     try:
-        return Session(graph, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base class.
         cause = str(error).strip().rpartition(" : ")[2].rstrip(".")
         raise ModelError(f"{name} is damaged or is not an ONNX model ({cause}). {way_out}") from error

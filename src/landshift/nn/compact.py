@@ -1,0 +1,84 @@
+"""The compact network: a short Siamese ResNet, shaped for 8-bit inference on a CPU."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from landshift.nn.resnet import ResNetEncoder
+
+_FINEST_STRIDE = 4
+
+
+class Compact(nn.Module):
+    """Exchanging the dates leaves the logits exactly as they were.
+
+    `blocks`, `widths` and `depths` have one entry for each level, finest first: the encoder's residual
+    blocks, the decoder's channels and the decoder's 3×3 convolutions.
+    """
+
+    def __init__(
+        self,
+        *,
+        bands: int = 3,
+        classes: int = 2,
+        pretrained: bool = False,
+        backbone: str = "resnet18.a1_in1k",
+        blocks: Sequence[int] = (2, 2, 1),
+        widths: Sequence[int] = (32, 64, 96),
+        depths: Sequence[int] = (1, 1, 2),
+    ) -> None:
+        super().__init__()
+        if not len(blocks) == len(widths) == len(depths):
+            raise ValueError("blocks, widths and depths must be equally long")
+        if min(bands, classes - 1, *widths) < 1:
+            raise ValueError("it needs at least one band, two classes and one channel at each level")
+        self.encoder = ResNetEncoder(backbone, bands=bands, blocks=blocks, pretrained=pretrained)
+        self.stride = _FINEST_STRIDE << (len(blocks) - 1)
+        self.lateral = nn.ModuleList(
+            _conv(2 * encoded, width, 1) for encoded, width in zip(self.encoder.channels, widths, strict=True)
+        )
+        self.refine = nn.ModuleList(
+            nn.Sequential(*(_conv(width, width, 3) for _ in range(depth)))
+            for width, depth in zip(widths, depths, strict=True)
+        )
+        self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in pairwise(widths))
+        # Each cell predicts its own 4×4 pixels, so no convolution runs at full resolution.
+        self.head = nn.Conv2d(widths[0], (classes - 1) * _FINEST_STRIDE**2, 3, padding=1)
+
+    def forward(self, before: Tensor, after: Tensor) -> Tensor:
+        return self.logits_and_features(before, after)[0]
+
+    def logits_and_features(self, before: Tensor, after: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """With the features that a student may imitate."""
+        height, width = before.shape[-2:]
+        both = torch.cat([before, after])
+        ragged = height % self.stride != 0 or width % self.stride != 0
+        if ragged:
+            both = functional.pad(both, (0, -width % self.stride, 0, -height % self.stride), "replicate")
+        encoded = self.encoder(both)
+        levels = [lateral(_fuse_dates(features)) for lateral, features in zip(self.lateral, encoded, strict=True)]
+        x = self.refine[-1](levels[-1])
+        for level in reversed(range(len(levels) - 1)):
+            coarse = functional.interpolate(self.narrow[level](x), scale_factor=2.0)
+            x = self.refine[level](levels[level] + coarse.to(x.dtype))
+        change = functional.pixel_shuffle(self.head(x), _FINEST_STRIDE)
+        # Only differences of logits matter, so that of "no change" is fixed at zero.
+        logits = functional.pad(change, (0, 0, 0, 0, 1, 0))
+        return logits[..., :height, :width] if ragged else logits, [*encoded[1:], x]
+
+
+def _conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+def _fuse_dates(both: Tensor) -> Tensor:
+    """(2N, C, H, W) to (N, 2C, H, W). Maximum and minimum round nothing, so the order cannot show."""
+    first, second = both.chunk(2)
+    return torch.cat([torch.maximum(first, second), torch.minimum(first, second)], 1)

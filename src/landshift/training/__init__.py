@@ -1,0 +1,1 @@
+"""From a labelled data set and a recipe to a bundle."""

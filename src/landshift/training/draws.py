@@ -1,0 +1,23 @@
+"""Random numbers for each sample of a batch, shaped (N, channels, 1, 1) and made on its device.
+
+Augmentation never branches on them, so that a whole training step can be one CUDA graph.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+
+def uniform(batch: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
+    return torch.empty(len(batch), channels, 1, 1, device=batch.device).uniform_(low, high)
+
+
+def factor(batch: Tensor, most: float, channels: int = 1) -> Tensor:
+    """From 1 / most to most, evenly in the logarithm."""
+    return uniform(batch, -math.log(most), math.log(most), channels).exp()
+
+
+def chance(batch: Tensor, share: float) -> Tensor:
+    """1.0 for that share of the samples, otherwise 0.0."""
+    return (uniform(batch, 0, 1) < share).float()
