@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from landshift.training.crops import CropSampler
 from landshift.training.degrade import add_noise, compress, resample
+from landshift.training.drawn_buildings import draw_buildings
 from landshift.training.draws import chance, factor, uniform
 from landshift.training.recipe import Augmentation
 from landshift.training.relight import relight
@@ -22,6 +23,8 @@ def draw_batch(sampler: CropSampler, count: int, size_px: int, shares: Augmentat
     before, after, label = crops.split(sampler.bands, dim=1)
     after = _repaint(after, label, shares.repaint)
     before, after, label = _paste(before, after, label, shares.paste)
+    if drawn := round(count * shares.draw_buildings):
+        before[:drawn], after[:drawn], label[:drawn] = draw_buildings(before[:drawn], after[:drawn], label[:drawn])
     before, after, label = _copy_one_date(before, after, label, shares.unchanged)
 
     # Only the earlier date moves: labels outline what stands in the later one.

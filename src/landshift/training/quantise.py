@@ -119,12 +119,10 @@ class _Rewriter:
         if len(means) == weights.shape[1]:  # not grouped
             # Rounding moves each channel's mean, and the bias can move it back (Nagel et al. 2019).
             bias = bias + (weights - levels * scales[:, None, None, None]).sum((2, 3)) @ means
-            if spare := -len(means) % _CHANNEL_MULTIPLE:
-                levels = np.pad(levels, [(0, 0), (0, spare), (0, 0), (0, 0)])
-                padded = replace(source, name=f"{node.output[0]}_padded")
-                pads = self._constant([0, 0, 0, 0, 0, spare, 0, 0], np.int64)
-                self._emit("Pad", [source.name, pads], [padded.name])
-                source = padded
+            if len(means) % _CHANNEL_MULTIPLE and _halves(node, levels.shape[2:]):
+                folded = replace(source, name=f"{node.output[0]}_folded")
+                self.nodes.append(helper.make_node("SpaceToDepth", [source.name], [folded.name], blocksize=2))
+                source, (node, levels) = folded, _on_folded_pixels(node, levels)
         output = self._output_of(node)
         operands = [
             *self._operands(source),
@@ -167,3 +165,23 @@ class _Rewriter:
         node = helper.make_node(op_type, inputs, outputs, domain=domain)
         node.attribute.extend(like.attribute if like else [])
         self.nodes.append(node)
+
+
+def _halves(conv: NodeProto, kernel: tuple[int, ...]) -> bool:
+    """Whether a convolution has stride 2 and a square, odd, centred kernel."""
+    given = {attribute.name: helper.get_attribute_value(attribute) for attribute in conv.attribute}
+    reach = kernel[0] // 2
+    shape = (kernel, given.get("strides"), given.get("pads"), given.get("dilations", [1, 1]))
+    return shape == ((2 * reach + 1,) * 2, [2, 2], [reach] * 4, [1, 1])
+
+
+def _on_folded_pixels(conv: NodeProto, kernel: np.ndarray) -> tuple[NodeProto, np.ndarray]:
+    """The same convolution at stride 1, for an input whose 2×2 pixels have been moved into its channels."""
+    outputs, inputs, side, _ = kernel.shape
+    reach, half = side // 2, (side + 1) // 2
+    # One more row and column of zeros, on the side that makes the kernel start at an even pixel.
+    extra = (reach % 2, 1 - reach % 2)
+    cells = np.pad(kernel, [(0, 0), (0, 0), extra, extra]).reshape(outputs, inputs, half, 2, half, 2)
+    ahead, behind = (reach + 1) // 2, reach // 2
+    node = helper.make_node("Conv", conv.input, conv.output, pads=[ahead, ahead, behind, behind])
+    return node, cells.transpose(0, 3, 5, 1, 2, 4).reshape(outputs, 4 * inputs, half, half)

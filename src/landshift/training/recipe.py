@@ -61,6 +61,7 @@ class Augmentation(_Table):
     zoom: float = Field(default=1.5, ge=1, le=4)
     paste: Share = 0.4
     repaint: Share = 0.2
+    draw_buildings: Share = 0.0
     unchanged: Share = 0.1
     shift: Share = 0.3
     coarsen: Share = 0.08
@@ -76,7 +77,7 @@ class Teacher(_Table):
     network: Network
     schedule: Schedule = Schedule()
     score_share: Share = 0.5
-    feature_weight: float = Field(default=0.5, ge=0)
+    feature_weight: float = Field(default=1.0, ge=0)
     unrelated: Share = 0.2
 
 

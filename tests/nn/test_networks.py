@@ -1,0 +1,105 @@
+import json
+import shutil
+
+import pytest
+import safetensors.torch
+import torch
+
+import landshift.nn
+from landshift.bundles.bundle import open_bundle
+from landshift.errors import ModelError
+
+every_architecture = pytest.mark.parametrize("name", landshift.nn.ARCHITECTURES)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    return shutil.copytree(open_bundle("buildings").folder, tmp_path / "bundle")
+
+
+def change_settings(bundle, **settings):
+    card = json.loads((bundle / "model.json").read_text())
+    card["settings"] |= settings
+    (bundle / "model.json").write_text(json.dumps(card))
+
+
+@every_architecture
+@pytest.mark.parametrize(("bands", "classes", "size"), [(3, 2, (1, 1)), (1, 2, (64, 32)), (6, 4, (37, 101))])
+def test_any_size_bands_and_classes(name, bands, classes, size):
+    net = landshift.nn.build(name, bands=bands, classes=classes).eval()
+    assert net(*torch.randn(2, 2, bands, *size)).shape == (2, classes, *size)
+
+
+@every_architecture
+def test_every_parameter_gets_a_gradient(name):
+    net = landshift.nn.build(name)
+    net(*torch.randn(2, 2, 3, 32, 32)).square().mean().backward()
+    assert all(parameter.grad is not None for parameter in net.parameters())
+
+
+def test_exchanging_the_dates_changes_no_bit():
+    net = landshift.nn.load("buildings")
+    before, after = torch.randn(2, 1, 3, 70, 90)
+    assert torch.equal(net(before, after), net(after, before))
+    assert not torch.equal(net(before, after), net(before, before))
+
+
+def test_a_pair_scores_the_same_alone_and_in_a_batch():
+    net = landshift.nn.load("buildings")
+    before, after = torch.randn(2, 3, 3, 48, 48)
+    torch.testing.assert_close(net(before, after)[1:2], net(before[1:2], after[1:2]), atol=1e-3, rtol=1e-3)
+
+
+def test_a_loaded_network_is_float32_and_in_eval_mode(bundle):
+    net = landshift.nn.load(bundle)
+    assert not net.training
+    assert {parameter.dtype for parameter in net.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("unknown", {}, "Choose from: compact"),
+        ("compact", {"colour": 1}, "no setting 'colour'"),
+        ("compact", {"blocks": [2, 2]}, "equally long"),
+        ("compact", {"blocks": [9, 2, 1]}, "blocks"),
+        ("compact", {"widths": "abc"}, "cannot be built"),
+        ("compact", {"classes": 1}, "two classes"),
+        ("compact", {"backbone": "hf-hub:timm/resnet18.a1_in1k"}, "not one of timm's ResNets"),
+    ],
+)
+def test_bad_settings_are_explained(name, settings, message):
+    with pytest.raises(ModelError, match=message):
+        landshift.nn.build(name, **settings)
+
+
+def test_a_card_cannot_ask_for_a_download(bundle, monkeypatch):
+    monkeypatch.setattr("timm.models._builder.load_pretrained", lambda *_, **__: pytest.fail("downloaded"))
+    change_settings(bundle, pretrained=True)
+    landshift.nn.load(bundle)
+
+
+def test_weights_of_another_shape_are_refused(bundle):
+    change_settings(bundle, widths=[16, 64, 96])
+    with pytest.raises(ModelError, match="has shape"):
+        landshift.nn.load(bundle)
+
+
+def test_a_missing_or_extra_tensor_is_named(bundle):
+    tensors = safetensors.torch.load((bundle / "weights.safetensors").read_bytes())
+    tensors["stray"] = tensors.pop("head.bias")
+    safetensors.torch.save_file(tensors, bundle / "weights.safetensors")
+    with pytest.raises(ModelError, match=r"stray is not expected; head\.bias is missing"):
+        landshift.nn.load(bundle)
+
+
+def test_truncated_weights_are_refused(bundle):
+    file = bundle / "weights.safetensors"
+    file.write_bytes(file.read_bytes()[:100_000])
+    with pytest.raises(ModelError, match=r"weights\.safetensors is missing or damaged"):
+        landshift.nn.load(bundle)
