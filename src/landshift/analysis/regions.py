@@ -94,7 +94,7 @@ def find_pieces(
     )
     corners = find_corners(labels, window.row, window.col)
     edges = labels[0].copy(), labels[-1].copy(), labels[:, 0].copy(), labels[:, -1].copy()
-    return Pieces(window, sums, edges, _touching(corners)), corners
+    return Pieces(window, sums.astype(np.float64, copy=False), edges, _touching(corners)), corners
 
 
 def join(tiles: Iterable[Pieces], whole: Window, tile_px: int, class_count: int, least_m2: float) -> Regions:

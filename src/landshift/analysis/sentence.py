@@ -12,7 +12,7 @@ class Amount:
     ha: float | None
 
     def __str__(self) -> str:
-        return counted(self.px, "pixel") if self.ha is None else f"{figure(self.ha)} ha"
+        return counted(self.px, "pixel") if self.ha is None else f"{hectares(self.ha)} ha"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,16 +32,20 @@ class Findings:
     """Change of another kind that a second model saw."""
 
 
-def figure(value: float) -> str:
-    """Three significant digits, or every whole one."""
-    decimals = max(2 - math.floor(math.log10(value)), 0) if value > 0 else 0
+def figure(value: float, digits: int = 3) -> str:
+    """That many significant digits, or every whole one."""
+    decimals = max(digits - 1 - math.floor(math.log10(value)), 0) if value > 0 else 0
     text = f"{value:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
+def hectares(value: float) -> str:
+    return figure(value, 4 if value >= 100 else 3)
+
+
 def percent(value: float) -> str:
     """Never rounds a part up to the whole."""
-    return f"{figure(min(value, 99.9) if value < 100 else value)}%"
+    return f"{figure(min(value, 99.9) if value < 100 else value, 3 if value >= 1 else 2)}%"
 
 
 def counted(number: int, noun: str) -> str:
@@ -64,8 +68,8 @@ def sentence(found: Findings) -> str:
         sentences.append(f"Another {found.unobserved} could not be observed ({why}).")
     if found.missed:
         sentences.append(
-            f"A sample also shows large {found.missed} that this model cannot see; "
-            "to map it, run landshift detect with --model spectral."
+            f"A sample also shows large-scale {found.missed}, which this model does not look for; "
+            "to map it, run landshift detect --model spectral on the same images."
         )
     return " ".join(sentences)
 

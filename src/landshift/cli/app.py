@@ -3,12 +3,18 @@
 import logging
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 from landshift import __version__
 from landshift.cli.console import ToStandardError, tell
+from landshift.cli.demo import demo
+from landshift.cli.detect import detect
+from landshift.cli.evaluate import evaluate
+from landshift.cli.inspect import inspect
+from landshift.cli.models import models
+from landshift.cli.train import train
 from landshift.errors import LandshiftError
 
 BAD_INPUT = 2
@@ -22,8 +28,9 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for order, name in enumerate(("detect", "inspect", "demo", "models", "train", "evaluate")):
-    app.command(f"landshift.cli.{name}:{name}", name=name, sort_key=order)
+_COMMANDS: tuple[Callable[..., None], ...] = (detect, inspect, demo, models, train, evaluate)
+for order, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=order)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from landshift.cli.console import progress_bars, tell
+from landshift.cli.console import progress_bars
 from landshift.cli.detect import show
 from landshift.cli.options import AsJson
 
@@ -26,7 +26,8 @@ def demo(
     from landshift.pipeline.demo import draw_pair, is_demo
     from landshift.pipeline.detect import detect
 
-    tell("This pair is synthetic: a drawn forest with new clearings, regrowth and a cloud. It shows no real place.")
+    note = "This pair is synthetic: a drawn forest with new clearings, regrowth and a cloud. It shows no real place."
     with tempfile.TemporaryDirectory() as folder, progress_bars() as progress:
-        result = detect(*draw_pair(Path(folder)), out, overwrite=overwrite or is_demo(out), progress=progress)
+        before, after = draw_pair(Path(folder))
+        result = detect(before, after, out, overwrite=overwrite or is_demo(out), notes=[note], progress=progress)
     show(result, as_json)

@@ -38,7 +38,8 @@ def detect(
     """Map what changed between two images, and write a result folder with a report.
 
     Args:
-        before: The earlier image: a raster file, a product's folder, archive or metadata file, a STAC item, or a folder of products.
+        before: The earlier image: a raster file, a product's folder, archive or metadata file, a STAC item,
+            or a folder of products.
         after: The later image.
         out: The result folder.
         model: auto, a name from `landshift models`, or a bundle's folder.

@@ -128,7 +128,7 @@ def _fitted(index: FittedIndex, pair: Pair, settings: IndexSettings, name: str) 
         offset = usual if shared and _REGIONAL_RANGE[0] < abs(usual) < _REGIONAL_RANGE[1] else 0.0
         if offset:
             notes.append(
-                f"{name} {'fell' if offset > 0 else 'rose'} by {abs(offset):.2f} over the whole region, as it does with "
+                f"{name} {'fell' if offset > 0 else 'rose'} by {abs(offset):.2f} over the whole region, as with "
                 "the season, and that much was not counted. To count it, add --set offset=0."
             )
     return replace(index, offset=offset, plan=replace(index.plan, notes=tuple(notes)))

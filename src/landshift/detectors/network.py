@@ -64,7 +64,8 @@ class Network:
         ):
             low, high = card.suits_pixel_size_m
             notes.append(
-                f"{card.name} suits pixels of {low:g} to {high:g} m, and these are {size_m:.3g} m, so its map is not to be trusted."
+                f"{card.name} suits pixels of {low:g} to {high:g} m, and these are {size_m:.3g} m, "
+                "so its map is not to be trusted."
             )
         if size_m is None and card.pixel_size_m:
             notes.append(
@@ -85,7 +86,7 @@ class Network:
             stretches = [
                 None if image.eight_bit else s for image, s in zip((pair.before, pair.after), fitted, strict=True)
             ]
-        plan = Plan(classes, card.threshold, tile, card.margin_px // _STRIDE_PX * unit, tuple(notes))
+        plan = Plan(classes, card.threshold, tile, card.margin_px // _STRIDE_PX * unit, tuple(notes), local=False)
         network = FittedNetwork(
             plan, graph.absolute(), graph.stat().st_mtime_ns, self.info.bands, unit, tuple(stretches)
         )

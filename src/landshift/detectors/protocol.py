@@ -42,6 +42,8 @@ class Plan:
     """A multiple of 256."""
     margin_px: int
     notes: tuple[str, ...] = ()
+    local: bool = True
+    """Whether nothing beyond the margin bears on a pixel, so that part of a tile may be run alone."""
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,8 @@ def shadow(dark: Bands, lit: Bands, observed: NDArray[np.bool_]) -> NDArray[np.b
     if not shaded.any():
         return shaded
     shaded &= (dark["swir2"] < 0.55 * lit["swir2"]) & (dark["red"] < lit["red"])
-    shaded &= (nir > 1.3 * dark["red"]) & (nir > 1.3 * dark["swir2"])
+    for date in (dark, lit):
+        shaded &= (date["nir"] > 1.3 * date["red"]) & (date["nir"] > 1.3 * date["swir2"])
     core = cv2.morphologyEx(shaded.view(np.uint8), cv2.MORPH_OPEN, _square(1))
     return cv2.dilate(core, _square(SHADOW_REACH_PX - 2)) > 0
 

@@ -23,7 +23,7 @@ from landshift.imagery.ground import pixel_size_m
 
 MAX_SIDE_PX = 500_000
 MAX_PIXELS = 20_000_000_000
-MAX_BANDS = 1024
+MAX_BANDS = 512
 MAX_BLOCK_BYTES = 2**30
 
 _GDAL_OPTIONS = {

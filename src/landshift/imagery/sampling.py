@@ -14,12 +14,15 @@ from landshift.threads import ordered_map
 
 PATCH_PX = 128
 _PATCHES = 64
+# In a large file each patch costs a whole block or more to decode, which a small area of interest would feel.
+_PATCHES_IF_LARGE, _LARGE_PX = 36, 80_000_000
 _BANDS_AT_FULL_COUNT = 32
 
 
 def with_sample(pair: Pair, workers: int) -> Pair:
     """Read patches until enough is observed. The sample is empty only if nothing is, anywhere."""
-    wanted = max(_PATCHES * _BANDS_AT_FULL_COUNT // max(len(pair.bands), _BANDS_AT_FULL_COUNT), 4)
+    patches = _PATCHES if pair.grid.height * pair.grid.width < _LARGE_PX else _PATCHES_IF_LARGE
+    wanted = max(patches * _BANDS_AT_FULL_COUNT // max(len(pair.bands), _BANDS_AT_FULL_COUNT), 4)
     kept: list[Patch] = []
     counts = np.zeros((2, len(Cover)))
     for windows in sample_rounds(pair.grid, wanted):
@@ -65,16 +68,24 @@ def sample_rounds(grid: Grid, count: int) -> Iterator[list[Window]]:
 
 
 def sample_pixels(
-    sample: Sequence[Patch], bands: tuple[str, ...], most: int
+    sample: Sequence[Patch], bands: tuple[str, ...], most: int, steps: Sequence[tuple[int, int]] = ((0, 0),)
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
-    """Observed pixels drawn evenly from the patches: before and after as (band, n), and (row, col) as (2, n)."""
+    """Observed pixels drawn evenly from the patches: before and after as (band, n), and (row, col) as (2, n).
+
+    With several `steps` in rows and columns, each pixel drawn is followed by those neighbours of
+    it, or by itself where one is not observed.
+    """
     share = most / sum(np.count_nonzero(patch.observed) for patch in sample)
+    down, across = np.array(steps).T
     before, after, places = [], [], []
     for patch in sample:
         window = patch.window
         # Seeded by place, so that a gap in the imagery leaves the draw elsewhere as it is.
         drawn = np.random.default_rng([window.row, window.col]).random(window.shape, np.float32) < share
-        rows, cols = np.nonzero(drawn & patch.observed)
+        row, col = (axis[:, None] for axis in np.nonzero(drawn & patch.observed))
+        rows, cols = (row + down).clip(0, window.height - 1), (col + across).clip(0, window.width - 1)
+        seen = patch.observed[rows, cols]
+        rows, cols = np.where(seen, rows, row).ravel(), np.where(seen, cols, col).ravel()
         first, second = patch.select(bands)
         before.append(first[:, rows, cols])
         after.append(second[:, rows, cols])

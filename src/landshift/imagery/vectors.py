@@ -1,11 +1,18 @@
 """Polygons from GeoJSON, GeoPackage, Shapefile or KML, brought into a grid's pixels."""
 
+import os
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyogrio
+import pyogrio.errors
+import pyogrio.raw
 import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
@@ -56,7 +63,7 @@ class Features:
         if grid.crs is not None and self.crs is None:
             raise ImageryError(f"{self.label} does not say what its coordinates are in. Keep its .prj file with it.")
         shapes = self._finely_cut() if grid.crs else self.shapes
-        placed = shapely.transform(shapes, lambda xy: np.column_stack(grid.from_map(*xy.T, self.crs)))
+        placed = shapely.transform(shapes, lambda xy: np.column_stack(grid.from_map(xy[:, 0], xy[:, 1], self.crs)))
         xy, owner = shapely.get_coordinates(placed, return_index=True)
         placed[owner[~np.isfinite(xy).all(axis=1)]] = shapely.Polygon()
         return shapely.make_valid(placed, method="structure", keep_collapsed=False)
@@ -80,11 +87,9 @@ def ground_area_ha(shapes: NDArray[np.object_], grid: Grid) -> NDArray[np.float6
 
 
 def read_features(path: Path, layer: str | None = None) -> Features:
-    import pyogrio.errors  # slow to import, and most runs read no vectors
-
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tables = [(name, _read_layer(source, name)) for source, name in _layers(path)]
+        with for_pyogrio(path) as reachable:
+            tables = [(name, _read_layer(source, name)) for source, name in _layers(reachable)]
     except (
         pyogrio.errors.DataSourceError,
         pyogrio.errors.DataLayerError,
@@ -110,10 +115,23 @@ def read_features(path: Path, layer: str | None = None) -> Features:
     return Features(str(path), crs, shapes, [row for table in chosen for row in table[2]])
 
 
-def _layers(path: Path) -> list[tuple[str, str]]:
-    import pyogrio
+@contextmanager
+def for_pyogrio(path: Path) -> Iterator[Path]:
+    """A path that pyogrio will take as it is, and quiet about CRSs that are missing.
 
-    sources = [str(path.absolute())]
+    It reads whatever stands before a '!' as an archive, so such a folder is reached by a link.
+    """
+    with warnings.catch_warnings(action="ignore"):
+        if "!" not in str(path.absolute().parent) or os.name == "nt":
+            yield path.absolute()
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "link").symlink_to(path.absolute().parent)
+            yield Path(folder, "link", path.name)
+
+
+def _layers(path: Path) -> list[tuple[str, str]]:
+    sources = [str(path)]
     if path.suffix.lower() in (".zip", ".kmz"):
         inside = tuple(suffix for suffix in SUFFIXES if suffix not in (".zip", ".kmz", ".json"))
         sources = [member.gdal_path for member in list_members(path) if member.name.lower().endswith(inside)]
@@ -121,8 +139,6 @@ def _layers(path: Path) -> list[tuple[str, str]]:
 
 
 def _read_layer(source: str, layer: str) -> tuple[str | None, NDArray[np.object_], list[dict[str, Any]]]:
-    import pyogrio.raw
-
     about, _, wkb, columns = pyogrio.raw.read(source, layer=layer, force_2d=True, max_features=MAX_FEATURES + 1)
     if wkb is None:
         return None, np.array([], object), []

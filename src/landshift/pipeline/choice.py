@@ -8,8 +8,9 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from landshift.analysis.classes import OTHER_CHANGE, UNCHANGED, UNOBSERVED
+from landshift.analysis.classes import OTHER_CHANGE, UNCHANGED, UNOBSERVED, VEGETATION_LOSS
 from landshift.detectors.protocol import Detector
 from landshift.detectors.registry import open_detector
 from landshift.errors import ModelError
@@ -20,11 +21,13 @@ from landshift.imagery.raster import open_raster
 COARSEST_FOR_BUILDINGS_M = 2.0
 _NETWORK_TOLERANCE_PX = 2.5
 
-# Change is "large" where it is solid over a square this wide, well clear of mapped buildings...
+# Change is "large" where it is solid over a square this wide, and makes up this much of the sample.
 _SOLID_PX = 21
-_CLEARANCE_PX = 21
-# ...and makes up this much of the sample.
 _LARGE_SHARE = 0.004
+# The ground around a mapped building goes with it. But a network can take a bare clearing for a
+# roof, so lost vegetation that is solid over a square wider than a house is mentioned all the same.
+_GROUNDS_PX = 21
+_WIDER_THAN_A_HOUSE_PX = 51
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,9 @@ def choose(
     detector = open_detector(name, settings)
     if missing := [band for band in detector.info.bands if band not in pair.bands]:
         raise ModelError(
-            f"{detector.info.name} needs the bands {', '.join(missing)}, but {pair.before.label} and {pair.after.label} "
-            f"share only {', '.join(pair.bands[:13])}. Name the bands with --bands, or use --model spectral."
+            f"{detector.info.name} needs the bands {', '.join(missing)}, but {pair.before.label} and "
+            f"{pair.after.label} share only {', '.join(pair.bands[:13])}. "
+            "Name the bands with --bands, or use --model spectral."
         )
     return Choice(detector, because)
 
@@ -83,19 +87,21 @@ def missed_change(pair: Pair, change_file: Path) -> str | None:
             change = mapped.read([1], patch.window)[0]
             observed += int(np.count_nonzero(change != UNOBSERVED))
             prediction = spectral.predict(patch)
-            explained = cv2.dilate((change != UNCHANGED).view(np.uint8), np.ones((_CLEARANCE_PX,) * 2, np.uint8))
-            other = ((prediction.score >= spectral.plan.threshold) & (explained == 0)).view(np.uint8)
-            # Natural ground changes unevenly, so pinholes are closed before solidity is judged.
-            solid = cv2.morphologyEx(cv2.medianBlur(other, 5), cv2.MORPH_OPEN, np.ones((_SOLID_PX,) * 2, np.uint8)) > 0
-            kinds = (
-                np.full(np.count_nonzero(solid), OTHER_CHANGE.value)
-                if prediction.kind is None
-                else prediction.kind[solid]
-            )
-            by_class += np.bincount(kinds, minlength=256)
+            kind = np.full(change.shape, OTHER_CHANGE.value) if prediction.kind is None else prediction.kind
+            found = (prediction.score >= spectral.plan.threshold) & (change != UNOBSERVED)
+            explained = cv2.dilate((change != UNCHANGED).view(np.uint8), np.ones((_GROUNDS_PX,) * 2, np.uint8)) > 0
+            large = _solid(found & ~explained, _SOLID_PX)
+            large |= _solid(found & (kind == VEGETATION_LOSS.value), _WIDER_THAN_A_HOUSE_PX)
+            by_class += np.bincount(kind[large], minlength=256)
     if by_class.sum() <= _LARGE_SHARE * observed:
         return None
     leading = [
         item for item in spectral.plan.classes if item != OTHER_CHANGE and by_class[item.value] > by_class.sum() / 2
     ]
-    return f"change of another kind ({leading[0].name})" if leading else "change of another kind"
+    return leading[0].name if leading else "change of another kind"
+
+
+def _solid(mask: NDArray[np.bool_], side_px: int) -> NDArray[np.bool_]:
+    """Natural ground changes unevenly, so pinholes are closed before solidity is judged."""
+    closed = cv2.medianBlur(mask.view(np.uint8), 5)
+    return cv2.morphologyEx(closed, cv2.MORPH_OPEN, np.ones((side_px, side_px), np.uint8)) > 0

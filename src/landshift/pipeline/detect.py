@@ -20,11 +20,12 @@ from landshift.pipeline.choice import Choice, choose, missed_change
 from landshift.pipeline.figures import MapFigures
 from landshift.pipeline.mapping import Mapper
 from landshift.pipeline.outputs import write_map
+from landshift.pipeline.reading_order import block_cache
 from landshift.pipeline.records import grid_record, image_record, pair_warnings, shift_record
-from landshift.pipeline.resources import one_thread_each, worker_count
+from landshift.pipeline.resources import library_threads, worker_count
 from landshift.pipeline.scope import open_scope
 from landshift.pipeline.scratch import Scratch
-from landshift.pipeline.tiler import cache_bytes, score_tiles
+from landshift.pipeline.tiler import score_tiles
 from landshift.progress import Progress, silent
 from landshift.results import result as files
 from landshift.results.pictures import Overview
@@ -60,12 +61,14 @@ def detect(
     set: Mapping[str, Any] | None = None,
     workers: int | None = None,
     overwrite: bool = False,
+    notes: Sequence[str] = (),
     progress: Progress = silent,
 ) -> Result:
     """Map what changed between two images of one place, and write a result folder at `out`.
 
     The keywords are the flags of `landshift detect`: `pixel_size` is in metres, `min_area` in
-    hectares, `threshold` from 0 to 1, and `set` holds the model's own settings.
+    hectares, `threshold` from 0 to 1, and `set` holds the model's own settings. `notes` are
+    sentences of your own, shown with the warnings.
 
     Raises:
         LandshiftError: for bad input, with the cause and the way out. Nothing is then written.
@@ -91,7 +94,9 @@ def detect(
     ]
 
     with ExitStack() as stack:
+        stack.enter_context(library_threads(workers))
         pair = stack.enter_context(open_pair(before, after, reading))
+        stack.enter_context(block_cache(pair))
         if min_area and pair.pixel_size_m is None:
             raise SettingError("--min-area is in hectares, and the images' pixel size is unknown. Add --pixel-size.")
         scope = open_scope(pair.grid, aoi, zones, zone_field, within)
@@ -100,7 +105,6 @@ def detect(
         choice = choose(pair, model, set or {}, for_forest=within is not None)
         info = choice.detector.info
         folder = stack.enter_context(staged_result(out, written, overwrite=overwrite))
-        stack.enter_context(one_thread_each(cache_bytes(pair)))
         log.info("%s", choice)
 
         progress("Sampling", 0, 1)
@@ -125,7 +129,7 @@ def detect(
             baseline=scope.baseline,
             zones=scope.zones,
         )
-        overview = Overview(pair, scope.frame, mapper.classes, blank_outside=aoi is not None)
+        overview = Overview(pair, scope.frame, mapper.classes)
         scored = score_tiles(
             pair,
             fitted,
@@ -137,6 +141,7 @@ def detect(
         )
         if not scored.used_px[0].any():
             raise ImageryError(f"No pixel in {aoi} was observed on both dates. Choose clearer images, or a wider area.")
+        pair.close()  # frees its decoded blocks; the few later reads open the files again
         the_map = write_map(folder, mapper, scored.tiles, overview, workers, progress)
         scratch.remove()
 
@@ -145,7 +150,7 @@ def detect(
         summary = Summary(
             format=1,
             **figures.summary_fields(info.finds, missed),
-            warnings=[*pair_warnings(pair), *scope.notes, *fitted.plan.notes],
+            warnings=[*notes, *pair_warnings(pair), *scope.notes, *fitted.plan.notes],
             model=_model_record(choice, mapper.threshold),
             inputs=Inputs(
                 before=image_record(pair.before, scored.used_px[0]),

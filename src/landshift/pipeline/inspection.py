@@ -14,9 +14,9 @@ from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, Source, open_pair, prepare
 from landshift.imagery.sampling import with_sample
 from landshift.pipeline.choice import choose
+from landshift.pipeline.reading_order import block_cache
 from landshift.pipeline.records import grid_record, image_record, pair_warnings, shift_record
-from landshift.pipeline.resources import one_thread_each, worker_count
-from landshift.pipeline.tiler import cache_bytes
+from landshift.pipeline.resources import library_threads, worker_count
 from landshift.results.summary import GridRecord, ImageRecord, ShiftRecord
 
 
@@ -80,7 +80,7 @@ def inspect(
         masks=mask,
     )
     workers = worker_count(None)
-    with open_pair(image, other, reading) as opened, one_thread_each(cache_bytes(opened)):
+    with library_threads(workers), open_pair(image, other, reading) as opened, block_cache(opened):
         choice = choose(opened, "auto", {})
         if other is None:
             pair = with_sample(replace(opened, bands=usual_bands(opened.bands)), workers)

@@ -74,7 +74,7 @@ def _write_regions(path: Path, mapper: Mapper, regions: Regions) -> dict[int, sh
     values = np.array([item.value for item in mapper.classes], np.int32)
     names = np.array([item.name for item in mapper.classes], object)
     ha_per_m2 = np.nan if pixel_size_m(mapper.grid) is None else 1 / M2_PER_HA
-    largest = {}
+    largest: dict[int, shapely.Geometry] = {}
     for corners in _whole_regions(mapper, regions):
         numbers, shapes = (
             trace(corners, regions.region_of_part) if len(corners) else (np.zeros(0, np.int32), np.zeros(0, object))

@@ -26,14 +26,17 @@ def worker_count(asked: int | None) -> int:
 
 
 @contextmanager
-def one_thread_each(cache_bytes: int) -> Iterator[None]:
-    """Our workers are the parallelism; the libraries' own threads would only fight them."""
+def library_threads(workers: int) -> Iterator[None]:
+    """Our workers are the parallelism, and the libraries' own threads would only fight them.
+
+    GDAL is the exception: one worker at a time reads a file, so its blocks are decoded in parallel.
+    """
     opencv_threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
         with (
             threadpool_limits(1, user_api="blas"),
-            rasterio.Env(GDAL_CACHEMAX=cache_bytes),
+            rasterio.Env(GDAL_NUM_THREADS=workers),
             warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
         ):
             yield

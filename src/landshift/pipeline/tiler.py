@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.analysis.classes import UNOBSERVED
-from landshift.detectors.protocol import Fitted, tile_px_for
+from landshift.detectors.protocol import Fitted
 from landshift.imagery.areas import Area
-from landshift.imagery.bands import usual_bands
 from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair, Patch
+from landshift.pipeline.reading_order import reading_order
 from landshift.pipeline.scratch import Scratch
 from landshift.progress import Progress
 from landshift.results.rasters import stored_scores
@@ -20,8 +20,7 @@ from landshift.threads import ordered_map
 OUTSIDE = 255
 """In place of a `Cover`: beyond the area of interest."""
 
-_LEAST_CACHE_BYTES = 200 * 2**20
-_MOST_CACHE_BYTES = 2**30
+_BOX_STEP_PX = 128
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def score_tiles(
         patch, planes = score_tile(pair, fitted, tile, inside)
         scratch.save("scores", tile, planes)
         look(patch)
-        counted = planes[0] != UNOBSERVED
+        counted = planes[0][patch.window.within(tile)] != UNOBSERVED
         return [
             np.array([np.count_nonzero(counted)])
             if source is None
@@ -60,7 +59,7 @@ def score_tiles(
             for source, image in zip(patch.sources, images, strict=True)
         ]
 
-    order = _reading_order(pair, fitted.plan.tile_px)
+    order = reading_order(pair, fitted.plan.tile_px)
     used = [np.zeros(len(image.scenes), np.int64) for image in images]
     tiles = []
     for done, (tile, counts) in enumerate(zip(order, ordered_map(work, order, workers), strict=True), 1):
@@ -75,16 +74,19 @@ def score_tile(
     pair: Pair, fitted: Fitted, tile: Window, inside: NDArray[np.bool_] | None
 ) -> tuple[Patch, NDArray[np.uint8]]:
     """The tile's imagery, and its stored score and class. Where the score is 255, the class is the reason."""
-    wide = pair.read(tile.grown(fitted.plan.margin_px) & pair.grid.window)
-    patch = wide.cropped(tile)
+    part = tile if inside is None or not fitted.plan.local else _bounds(inside, tile)
+    wide = pair.read(part.grown(fitted.plan.margin_px) & pair.grid.window)
+    patch, at, core = wide.cropped(part), part.within(tile), part.within(wide.window)
     planes = np.ones((2, *tile.shape), np.uint8)
-    cover = patch.cover if inside is None else np.where(inside, patch.cover, np.uint8(OUTSIDE))
+    cover = patch.cover
+    if inside is not None:
+        cover = np.full(tile.shape, OUTSIDE, np.uint8)
+        np.copyto(cover[at], patch.cover, where=inside[at])
     if not cover.all():
         prediction = fitted.predict(wide)
-        core = tile.within(wide.window)
-        planes[0] = stored_scores(prediction.score[core])
+        planes[0][at] = stored_scores(prediction.score[core])
         if prediction.kind is not None:
-            planes[1] = prediction.kind[core]
+            planes[1][at] = prediction.kind[core]
     if cover.any():
         hidden = cover != 0
         np.copyto(planes[0], UNOBSERVED, where=hidden)
@@ -92,29 +94,13 @@ def score_tile(
     return patch, planes
 
 
-def cache_bytes(pair: Pair) -> int:
-    """For GDAL's decoded blocks. A file stored in strips needs room for a whole row of tiles."""
-    strips, _ = _bytes_per_column(pair, tile_px_for(len(usual_bands(pair.bands))))
-    return int(np.clip(1.3 * strips * pair.grid.width, _LEAST_CACHE_BYTES, _MOST_CACHE_BYTES))
-
-
-def _reading_order(pair: Pair, tile_px: int) -> list[Window]:
-    """Down one swath after another, each as wide as lets the blocks under the margins stay cached."""
-    strips, blocks = _bytes_per_column(pair, tile_px)
-    whole = pair.grid.window
-    across = whole.width if strips else max(int(0.8 * _LEAST_CACHE_BYTES / blocks / tile_px), 1) * tile_px
-    return [tile for swath in whole.tiles(whole.height, across) for tile in swath.tiles(tile_px)]
-
-
-def _bytes_per_column(pair: Pair, tile_px: int) -> tuple[float, float]:
-    """What one pixel's width of a row of tiles takes when decoded: from files in strips, and in blocks."""
-    totals, bands = [0.0, 0.0], usual_bands(pair.bands)
-    for image in (pair.before, pair.after):
-        for layer in image.scenes[0].layers:
-            raster = layer.raster
-            if any(band.name in bands for band in layer.bands):
-                height, width = raster.block_shape
-                density = min(raster.grid.width / pair.grid.width, 4) ** 2
-                in_strips = width >= raster.grid.width
-                totals[not in_strips] += raster.pixel_bytes * density * (tile_px + 2 * max(height, 64))
-    return totals[0], totals[1]
+def _bounds(inside: NDArray[np.bool_], tile: Window) -> Window:
+    """The box around a tile's pixels of interest, in steps that the report's overview can use."""
+    rows, cols = (np.flatnonzero(inside.any(axis=axis)) // _BOX_STEP_PX * _BOX_STEP_PX for axis in (1, 0))
+    box = Window(
+        tile.row + int(rows[0]),
+        tile.col + int(cols[0]),
+        int(np.ptp(rows)) + _BOX_STEP_PX,
+        int(np.ptp(cols)) + _BOX_STEP_PX,
+    )
+    return box & tile

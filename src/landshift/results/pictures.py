@@ -25,7 +25,7 @@ _LONGEST_SIDE_PX = 2048
 _CLOSE_UP_PX = 288
 _LARGEST_CLOSE_UP_READ_PX = 768
 _BACKGROUND = 58
-_OUTSIDE = (_BACKGROUND, _BACKGROUND, _BACKGROUND, 255)
+_UNOBSERVED, _OUTSIDE = 1, 2
 
 
 @dataclass(frozen=True)
@@ -38,21 +38,21 @@ class CloseUp:
 class Overview:
     """Filled in tile by tile as the scene goes by, so that the images are read only once."""
 
-    def __init__(self, pair: Pair, frame: Window, classes: Sequence[ChangeClass], *, blank_outside: bool) -> None:
+    def __init__(self, pair: Pair, frame: Window, classes: Sequence[ChangeClass]) -> None:
         self._pair = pair
         self.bands = display_bands(pair.bands)
         self._stretches: Sequence[Stretch | None] = (None, None)
         if not _looks_well_as_it_is(pair):
             self._stretches = fit_stretches(pair, self.bands, clipped_percent=0.5)
         # A power of two, so that it divides every tile.
-        self.step = min(2 ** max(math.ceil(math.log2(max(frame.shape) / _LONGEST_SIDE_PX)), 0), 256)
+        self.step = min(2 ** max(math.ceil(math.log2(max(frame.shape) / _LONGEST_SIDE_PX)), 0), 128)
         row, col = frame.row - frame.row % self.step, frame.col - frame.col % self.step
         self.frame = Window(row, col, frame.row + frame.height - row, frame.col + frame.width - col)
         shape = self._small(self.frame).shape
         self._dates = [np.full((*shape, 3), _BACKGROUND, np.uint8) for _ in range(2)]
-        self._map = np.zeros((*shape, 4), np.uint8)
-        if blank_outside:  # whatever no tile draws on lies outside the area of interest
-            self._map[:] = _OUTSIDE
+        self._classes, self._shares = np.zeros((2, *shape), np.uint8)
+        # Whatever no tile draws on lies outside the area of interest.
+        self._states = np.full(shape, _OUTSIDE, np.uint8)
         self._colours = np.zeros((256, 4), np.uint8)
         for item in classes:
             self._colours[item.value, :3] = item.rgb[::-1]
@@ -75,23 +75,16 @@ class Overview:
         unobserved = change == UNOBSERVED
         classes = change * ~unobserved
         strongest = cv2.dilate(classes, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
-        overlay = self._colours.take(strongest, axis=0)
-        # Opacity follows the changed share of a picture pixel, raised so that small patches still show.
-        share = _shrunk((classes != UNCHANGED) * np.uint8(255), small.shape)
-        overlay[..., 3] = np.where(strongest, np.clip(share, 35, 105) * 2, 0)
-        if unobserved.any():
-            stripes = np.add.outer(np.arange(small.height) + small.row, np.arange(small.width) + small.col)
-            period = max(max(self._map.shape[:2]) // 110, 4)
-            hidden = unobserved[::step, ::step] & (strongest == UNCHANGED)
-            overlay[hidden] = (150, 150, 150, 110)
-            overlay[hidden & (stripes % period < period / 3)] = (70, 70, 70, 190)
+        at = small.within(self._small(self.frame))
+        self._classes[at] = strongest
+        self._shares[at] = _shrunk((classes != UNCHANGED) * np.uint8(255), small.shape)
+        self._states[at] = unobserved[::step, ::step] * np.uint8(_UNOBSERVED)
         if inside is not None:
-            overlay[~inside[part.within(window)][::step, ::step] & (strongest == UNCHANGED)] = _OUTSIDE
-        self._map[small.within(self._small(self.frame))] = overlay
+            self._states[at][~inside[part.within(window)][::step, ::step]] = _OUTSIDE
 
     def data_urls(self) -> tuple[str, str, str]:
         """Before, after and the map."""
-        return self._encoded(self._dates[0]), self._encoded(self._dates[1]), self._encoded(self._map)
+        return self._encoded(self._dates[0]), self._encoded(self._dates[1]), self._encoded(self._overlay())
 
     def close_up(self, shape: shapely.Geometry) -> CloseUp:
         """Both dates around a shape in the pair's pixels, which is outlined on the later."""
@@ -124,6 +117,25 @@ class Overview:
         points = np.round((outline - [col, row]) * _CLOSE_UP_PX / side - 0.5).astype(np.int32)
         cv2.polylines(after, np.split(points, np.flatnonzero(np.diff(rings)) + 1), True, (0, 230, 255), 1, cv2.LINE_AA)
         return CloseUp(self._encoded(before), self._encoded(after), side)
+
+    def _overlay(self) -> Picture:
+        """Regions as a see-through fill with a solid rim, and unobserved ground hatched."""
+        zoom = max(_LONGEST_SIDE_PX * 2 // 3 // max(self._classes.shape), 1)
+        classes, shares, states = (
+            plane.repeat(zoom, axis=0).repeat(zoom, axis=1) for plane in (self._classes, self._shares, self._states)
+        )
+        overlay = self._colours.take(classes, axis=0)
+        rim = classes != cv2.erode(classes, np.ones((3, 3), np.uint8))
+        # Where a picture pixel is only partly changed it is fainter, but never so faint as to hide a small patch.
+        overlay[..., 3] = np.where(rim & (shares > 127), 255, np.clip(shares, 70, 130)) * (classes != UNCHANGED)
+        if states.any():
+            states = states * (classes == UNCHANGED)
+            period = max(states.shape) // 100 + 3
+            rows, cols = (np.arange(side, dtype=np.int16) for side in states.shape)
+            overlay[states == _UNOBSERVED] = (150, 150, 150, 100)
+            overlay[(states == _UNOBSERVED) & (np.add.outer(rows, cols) % period < period / 4)] = (60, 60, 60, 190)
+            overlay[states == _OUTSIDE] = (_BACKGROUND, _BACKGROUND, _BACKGROUND, 255)
+        return overlay
 
     def _small(self, window: Window) -> Window:
         step = self.step

@@ -19,7 +19,7 @@ from landshift.imagery.grid import Grid, Window
 SCORE_STEPS = 250
 """A stored score of 250 is 1."""
 
-_BLOCK_PX = 256
+_BLOCK_PX = 512
 
 
 def stored_scores(score: NDArray[np.float32]) -> NDArray[np.uint8]:
@@ -37,6 +37,7 @@ class RasterWriter:
     def __init__(self, path: Path, scratch: Path, grid: Grid, description: str) -> None:
         self._path, self._draft = path, scratch / path.name
         self._written_px = 0
+        self._last_pixel: Window | None = None
         with _as_os_error():
             self.dataset = rasterio.open(
                 self._draft,
@@ -60,7 +61,10 @@ class RasterWriter:
     def write(self, window: Window, values: NDArray[np.uint8]) -> None:
         with _as_os_error():
             self.dataset.write(values[None], window=window.ranges)
-        self._written_px += int(np.count_nonzero(values != UNOBSERVED))
+        if (rows := np.flatnonzero((present := values != UNOBSERVED).any(axis=1))).size:
+            self._written_px += int(np.count_nonzero(present))
+            col = int(np.flatnonzero(present[rows[-1]])[-1])
+            self._last_pixel = Window(window.row + int(rows[-1]), window.col + col, 1, 1)
 
     def finish(self, threads: int) -> None:
         # GDAL only logs a failure to write on closing, so both files are checked afterwards.
@@ -74,13 +78,14 @@ class RasterWriter:
                 driver="COG",
                 compress="deflate",
                 level=1,
+                sparse_ok=True,
                 resampling="nearest",
                 bigtiff="if_safer",
                 num_threads=threads,
             )
             with rasterio.open(self._path) as written:
-                last = ((written.height - 1, written.height), (written.width - 1, written.width))
-                written.read(1, window=last)
+                if self._last_pixel and written.read(1, window=self._last_pixel.ranges) == UNOBSERVED:
+                    raise OSError(errno.ENOSPC, "a raster was cut short")
         self._draft.unlink()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from landshift.analysis.sentence import Amount, counted, figure, listed, percent
+from landshift.analysis.sentence import Amount, counted, figure, hectares, listed, percent
 from landshift.imagery.bands import RGB
 from landshift.imagery.grid import Grid
 from landshift.imagery.ground import east_and_north
@@ -35,7 +35,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(figure=figure, percent=percent, counted=counted, day=_day, when=_when, listed=listed)
+    templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, when=_when, listed=listed)
     templates.globals.update(amount=lambda px, ha: str(Amount("", px, ha)), length=_length)
     axes = east_and_north(grid) if grid.crs else None
     metres_across = summary.grid.pixel_size_m if axes is None else float(np.hypot(*axes[:, 0]))
@@ -51,7 +51,8 @@ def write_report(
         aspect=frame.width / (frame.height * squash),
         scale_bar=_scale_bar(frame.width * metres_across) if metres_across else None,
         north=north,
-        colours="natural colour" if overview.bands == RGB else listed(overview.bands),
+        colours="natural colour" if overview.bands == RGB else "false colour" if len(overview.bands) == 3 else "grey",
+        shown_bands=listed(overview.bands),
         close_ups=[overview.close_up(shape) for shape in largest],
         metres_across=metres_across,
         zones=sorted(zones, key=lambda row: -(row.ha or row.px)[0])[:MOST_ZONES_SHOWN],
@@ -65,10 +66,12 @@ def describe_shift(shift: ShiftRecord | None) -> str:
     if shift is None:
         return "Not measured: the dates share too little detail. The images were left as they are."
     if not shift.reliable:
-        return f"No common shift: only {shift.agreeing} of {shift.windows} windows agreed. The images were left as they are."
+        return (
+            f"No common shift ({shift.agreeing} of {shift.windows} windows agreed). The images were left as they are."
+        )
     across = f"{abs(shift.cols_px):.2f} px {'left' if shift.cols_px < 0 else 'right'}"
     down = f"{abs(shift.rows_px):.2f} px {'up' if shift.rows_px < 0 else 'down'}"
-    outcome = "It was moved back." if shift.applied else "That is too little to matter, and it was left."
+    outcome = "It was moved back." if shift.applied else "It was left as it is."
     return f"The later image lay {across} and {down} ({shift.agreeing} of {shift.windows} windows agreed). {outcome}"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from landshift.errors import ResultError
-from landshift.results.staging import staged_folder
+from landshift.results.staging import not_ours, staged_folder
 from landshift.results.summary import Summary
 
 CHANGE_FILE = "change.tif"
@@ -63,12 +63,11 @@ def staged_result(out: Path, files: Sequence[str], *, overwrite: bool) -> Abstra
         raise ResultError(
             f"{out / REGIONS_FILE} is open in another program. Close it, or choose another folder with -o."
         )
-    owned = [name for name in (ZONES_FILE, AOI_FILE, *ALWAYS_WRITTEN) if name in {*files, *_written_in(out)}]
-
-    def is_ours(folder: Path) -> bool:
-        return {name for name in owned if (folder / name).exists()} <= _written_in(folder)
-
-    return staged_folder(out, overwrite=overwrite, owned=owned, is_ours=is_ours)
+    earlier = _written_in(out)
+    if foreign := [name for name in files if name not in earlier and os.path.lexists(out / name)]:
+        raise not_ours(out, foreign)
+    owned = [name for name in (ZONES_FILE, AOI_FILE, *ALWAYS_WRITTEN) if name in {*files, *earlier}]
+    return staged_folder(out, overwrite=overwrite, owned=owned, is_ours=lambda folder: bool(_written_in(folder)))
 
 
 def _written_in(folder: Path) -> set[str]:

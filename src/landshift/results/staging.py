@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def staged_folder(
     except OSError as error:
         if error.errno is None:
             raise
-        raise write_failure(out, error) from error
+        raise _write_failure(out, error) from error
     finally:
         if stage is not None:
             shutil.rmtree(stage, ignore_errors=True)
@@ -48,7 +48,14 @@ def staged_folder(
                 folder.rmdir()
 
 
-def write_failure(out: Path, error: OSError) -> ResultError:
+def not_ours(out: Path, names: Sequence[str]) -> ResultError:
+    return ResultError(
+        f"{out} holds {', '.join(names)}, which landshift did not write and will not replace. "
+        "Choose another folder with -o."
+    )
+
+
+def _write_failure(out: Path, error: OSError) -> ResultError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return ResultError(
             f"{out} could not be written: the disk is full ({error.strerror}). "
@@ -62,10 +69,7 @@ def _refuse_to_replace(out: Path, overwrite: bool, owned: Collection[str], is_ou
         raise ResultError(f"{out} is a file. Give -o the name of a folder.")
     present = [name for name in owned if os.path.lexists(out / name)]
     if present and (not is_ours(out) or any((out / name).is_dir() for name in present)):
-        raise ResultError(
-            f"{out} holds {', '.join(present)}, which landshift did not write and will not replace. "
-            "Choose another folder with -o."
-        )
+        raise not_ours(out, present)
     if present and not overwrite:
         raise ResultError(f"{out} already exists. Add --overwrite to replace it, or choose another folder with -o.")
 

@@ -1,7 +1,6 @@
 """regions.gpkg and aoi.gpkg."""
 
 import errno
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,15 +11,16 @@ import shapely
 from numpy.typing import NDArray
 
 from landshift.imagery.grid import Grid
+from landshift.imagery.vectors import for_pyogrio
 
 
 def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str, np.ndarray], grid: Grid) -> None:
     """Add shapes in the grid's pixels to a GeoPackage, which is made if need be. NaN becomes null."""
     on_map = shapely.transform(shapes, lambda xy: np.column_stack(grid.to_map(*xy.T)))
     try:
-        with warnings.catch_warnings(action="ignore"):  # about a missing CRS
+        with for_pyogrio(path) as reachable:
             pyogrio.raw.write(
-                str(path.absolute()),
+                str(reachable),
                 shapely.to_wkb(on_map),
                 list(fields.values()),
                 list(fields),
@@ -33,6 +33,7 @@ def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str
                 # Older QGIS and GDAL warn about later versions, which add nothing needed here.
                 dataset_options={"VERSION": "1.3"},
             )
-        pyogrio.read_info(str(path.absolute()))
+            # A failure to write on closing is only logged.
+            pyogrio.read_info(reachable)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OSError(errno.ENOSPC, str(error)) from error

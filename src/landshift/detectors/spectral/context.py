@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from landshift.detectors.spectral.irmad import chi, inflation
 
@@ -17,10 +18,8 @@ _OWN_WEIGHT = np.float32(0.1)
 # evidence crosses the threshold at a region's edge, not beyond it.
 _MOST_LENT = 2
 # On the edge of a strong change, a pixel with less than this share of it is mostly unchanged ground.
-_EDGE_SHARE = 0.28
+_EDGE_SHARE = 0.3
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
-_QUARTILE_Z = 0.6745
-_TAIL_Z = 2.05
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,8 @@ class Context:
             around = cv2.GaussianBlur(values, size, self.sigma_px)
         else:
             weight = observed.astype(np.float32)
-            around = cv2.GaussianBlur(values * weight, size, self.sigma_px)
-            around /= np.maximum(cv2.GaussianBlur(weight, size, self.sigma_px), 1e-6)
+            total = np.maximum(cv2.GaussianBlur(weight, size, self.sigma_px), 1e-6)
+            around = cv2.GaussianBlur(values * weight, size, self.sigma_px) / total
         return np.asarray(cv2.addWeighted(values, float(_OWN_WEIGHT), around, float(1 - _OWN_WEIGHT), 0), np.float32)
 
     def threshold(self, planes: Sequence[tuple[Plane, NDArray[np.bool_]]], bands: int, false_alarms: float) -> float:
@@ -58,7 +57,7 @@ class Context:
             quiet = smoothed <= max(limit, smoothed.min())
             by_chi = max(float(np.median(single[quiet])) / chi(bands, 0.5), 1) * in_theory
             lower, middle = np.percentile(smoothed[quiet], [25, 50]) + 1e-3
-            by_tail = middle * (middle / lower) ** (_TAIL_Z / _QUARTILE_Z)
+            by_tail = middle * (middle / lower) ** (ndtri(false_alarms) / ndtri(0.25))
             limit = float(np.clip(by_tail, by_chi, 3 * by_chi))
         return limit
 

@@ -18,16 +18,23 @@ from landshift.detectors.vegetation import VISIBLE, Greenness, greenness_for
 from landshift.imagery.pair import Pair, Patch
 from landshift.imagery.sampling import sample_pixels
 
-_FIT_PIXELS = 20_000
+_FIT_PIXELS, _FIT_VALUES = 20_000, 200_000
+# The relation between the dates is fitted on the means of these pixels. On single ones, noise in
+# one date would pass for contrast, and all that is bright or dark would then seem to have changed.
+_NEIGHBOURHOOD = sorted(((row, col) for row in range(-2, 3) for col in range(-2, 3) if (row + col) % 2 == 0), key=any)
 # Rows are taken a few at a time, so that the many passes over them stay in the processor's cache.
 _VALUES_PER_STRIP = 150_000
+# About the accuracy of atmospheric correction over dark ground.
+_REFLECTANCE_NOISE = 0.005
+# One pixel for the allowance, and one for the classes' vote.
+_OWN_REACH_PX = 2
 _UNRELATED = 0.3
 
 
 class SpectralSettings(BaseModel):
     false_alarms: float = Field(0.01, ge=1e-9, le=0.2)
     """The share of single unchanged pixels beyond the threshold, before neighbours are heard."""
-    context_px: float = Field(1.3, ge=0, le=8)
+    context_px: float = Field(1.4, ge=0, le=8)
 
 
 class Spectral:
@@ -42,12 +49,7 @@ class Spectral:
         )
 
     def fit(self, pair: Pair) -> "FittedSpectral":
-        before, after, places = sample_pixels(pair.sample, pair.bands, max(_FIT_PIXELS, 100 * len(pair.bands)))
-        unchanged = fit_irmad(before, after, places).unchanged(before, after)
-        light = fit_light(before, after, places, unchanged, pair.grid.window.shape)
-        light.apply(before, after, *places)
-        alteration = fit_irmad(before, after, places)
-
+        light, alteration, before = _fit_relation(pair)
         index = greenness_for(pair.bands)
         context = Context(self._settings.context_px)
         classes = (
@@ -55,11 +57,37 @@ class Spectral:
             if index
             else (ChangeClass(1, self.info.finds, PALETTE[0]),)
         )
-        plan = Plan(classes, 0.5, tile_px_for(len(pair.bands)), context.reach_px, _notes(pair, index, alteration))
+        plan = Plan(
+            classes,
+            0.5,
+            tile_px_for(len(pair.bands)),
+            context.reach_px + _OWN_REACH_PX,
+            _notes(pair, index, alteration),
+        )
         fitted = FittedSpectral(plan, light, alteration, context, _fit_plants(index, pair, before) if index else None)
         planes = [(fitted.measure(patch)[0], patch.observed) for patch in pair.sample]
         limit = context.threshold(planes, len(pair.bands), self._settings.false_alarms)
         return replace(fitted, limit=limit)
+
+
+def _fit_relation(pair: Pair) -> tuple[Light, Alteration, Samples]:
+    """How unchanged ground compares between the dates, and the earlier date's pixels that were used."""
+    bands, group = len(pair.bands), len(_NEIGHBOURHOOD)
+    count = max(min(_FIT_PIXELS, _FIT_VALUES // bands), 6 * bands)
+    before, after, places = sample_pixels(pair.sample, pair.bands, count, _NEIGHBOURHOOD)
+    centres = places[:, ::group]
+
+    def means() -> tuple[Samples, Samples]:
+        return before.reshape(bands, -1, group).mean(axis=2), after.reshape(bands, -1, group).mean(axis=2)
+
+    smooth = means()
+    unchanged = fit_irmad(*smooth, centres).unchanged(*smooth)
+    light = fit_light(*smooth, centres, unchanged, pair.grid.window.shape).with_limits_of(before, after)
+    light.apply(before, after, *places)
+    # Both dates are now in the earlier one's units.
+    least_noise = _REFLECTANCE_NOISE if pair.before.has_reflectance else 0
+    alteration = fit_irmad(*means(), centres, least_noise)
+    return light, alteration.for_single_pixels(before[:, ::group], after[:, ::group], least_noise), before[:, ::group]
 
 
 @dataclass(frozen=True)
@@ -104,19 +132,23 @@ class FittedSpectral:
     def measure(self, patch: Patch) -> tuple[Plane, NDArray[np.float32]]:
         """Each pixel's distance, zero where not observed, and its greenness on both dates in one light."""
         window, bands = patch.window, len(patch.bands)
-        distance = np.empty(window.shape, np.float32)
+        squared, allowed = np.empty((2, *window.shape), np.float32)
         greenness = np.empty((2 if self.plants else 0, *window.shape), np.float32)
         cols = np.arange(window.col, window.col + window.width, dtype=np.float32)
         for strip in window.tiles(max(_VALUES_PER_STRIP // (bands * window.width), 1), window.width):
             part, _ = strip.within(window)
             dates = patch.before[:, part].astype(np.float32), patch.after[:, part].astype(np.float32)
             self.light.apply(*dates, np.arange(strip.row, strip.row + strip.height, dtype=np.float32)[:, None], cols)
-            distance[part] = self.alteration.distance(*(date.reshape(bands, -1) for date in dates)).reshape(strip.shape)
+            differences = self.alteration.differences(*(date.reshape(bands, -1) for date in dates))
+            squared[part], allowed[part] = (plane.reshape(strip.shape) for plane in differences)
             if self.plants:
                 for date, out in zip(dates, greenness, strict=True):
                     out[part] = self.plants.index([date[position] for position in self.plants.positions])
-        distance[~patch.observed] = 0
-        return distance, greenness
+        if not patch.observed.all():
+            squared[~patch.observed], allowed[~patch.observed] = 0, 1
+        # Blur and a slight shift spill a bright or dark thing's allowance onto the pixels beside it.
+        squared /= cv2.dilate(allowed, np.ones((3, 3), np.uint8))
+        return np.sqrt(squared, out=squared), greenness
 
 
 def _fit_plants(index: Greenness, pair: Pair, before: Samples) -> _Plants:

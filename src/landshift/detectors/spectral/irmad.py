@@ -5,7 +5,7 @@ Their differences, each divided by its spread, have a length that follows a chi 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ Samples = NDArray[np.float64]
 _NOISE_FLOOR = 0.05
 # Ground that stands out in the same way on both dates (a white roof, a lake) may differ by this
 # share of its contrast: blur, view angle and tone curves all act in proportion to it.
-_CONTRAST_TOLERANCE = 0.2
+_CONTRAST_TOLERANCE = 0.16
 # Scale is read at this quantile, low enough to lie in unchanged ground when half has changed.
 _SCALE_QUANTILE = 0.35
 _MOST_ROUNDS = 30
@@ -45,28 +45,45 @@ class Alteration:
     mixtures: NDArray[np.float64]
     correlations: NDArray[np.float64]
 
-    def distance(self, before: NDArray[Any], after: NDArray[Any]) -> NDArray[Any]:
-        """For each pixel of two float (band, pixel) arrays, in their type."""
+    def differences(self, before: NDArray[Any], after: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Each pixel's squared distance, and the variance that it is allowed, from float (band, pixel) arrays."""
         means, mixtures = self.means.astype(before.dtype), self.mixtures.astype(before.dtype)
         u = mixtures[0] @ (before - means[0, :, None])
         v = mixtures[1] @ (after - means[1, :, None])
         shared_contrast = np.maximum(np.einsum("bp,bp->p", u, v), 0)
         u -= v
-        return np.sqrt(np.einsum("bp,bp->p", u, u) / (1 + _CONTRAST_TOLERANCE**2 / len(u) * shared_contrast))
+        return np.einsum("bp,bp->p", u, u), 1 + _CONTRAST_TOLERANCE**2 / len(u) * shared_contrast
+
+    def distance(self, before: Samples, after: Samples) -> Samples:
+        return np.sqrt(np.divide(*self.differences(before, after)))
+
+    def for_single_pixels(self, before: Samples, after: Samples, least_noise: float) -> "Alteration":
+        """The same relation between the dates, measured against the noise of these samples."""
+        stacked = np.vstack([before, after])
+        floor = np.hstack(list(self.mixtures)) * np.maximum(_noise_floor(stacked), least_noise)
+        misses = self.mixtures[0] @ (before - self.means[0, :, None]) - self.mixtures[1] @ (
+            after - self.means[1, :, None]
+        )
+        fit = self
+        for _ in range(_TRIAL_ROUNDS):
+            weights = _weights(fit, stacked)
+            covariance = (misses * weights) @ misses.T / weights.sum() + floor @ floor.T
+            fit = replace(self, mixtures=np.linalg.inv(np.linalg.cholesky(covariance)) @ self.mixtures)
+        return fit
 
     def unchanged(self, before: Samples, after: Samples) -> NDArray[np.bool_]:
         distances = self.distance(before, after)
         return distances <= inflation(distances, len(before)) * chi(len(before), 0.01)
 
 
-def fit_irmad(before: Samples, after: Samples, places: Samples) -> Alteration:
+def fit_irmad(before: Samples, after: Samples, places: Samples, least_noise: float = 0.0) -> Alteration:
     """Fit on (band, pixel) samples, whose (row, col) are `places`.
 
     Started from all pixels, IR-MAD settles on a wrong relation when a third of the scene has
     changed in one way. So it is also started from each ninth of the scene, and the best goes on.
     """
     stacked = np.vstack([before, after])
-    noise = _noise_floor(stacked)
+    noise = np.maximum(_noise_floor(stacked), least_noise)
     step = max(stacked.shape[1] // _TRIAL_PIXELS, 1)
     trial, where = np.ascontiguousarray(stacked[:, ::step]), places[:, ::step]
     thirds = ((where - where.min(axis=1, keepdims=True)) * 3 // (np.ptp(where, axis=1, keepdims=True) + 1)).astype(int)
@@ -81,7 +98,8 @@ def _noise_floor(stacked: Samples) -> Samples:
     low, high = np.percentile(stacked, [2, 98], axis=1)
     floor = _NOISE_FLOOR * (high - low) / 4
     # A band that is constant, or nearly so, has no spread to go by.
-    floor = np.where(floor > 0, floor, 0.005 * np.abs(stacked).max(axis=1))
+    largest = np.abs(stacked).max(axis=1)
+    floor = np.where(floor > 1e-6 * largest, floor, 0.005 * largest)
     whole_numbers = (stacked == np.round(stacked)).all(axis=1) & (np.ptp(stacked, axis=1) > 8)
     return np.maximum(floor, np.where(whole_numbers, 0.3, 1e-12))
 

@@ -27,6 +27,17 @@ class Light:
     limits: tuple[tuple[int, int, int, float], ...] = ()
     """(date, band, +1 for the top or -1 for the bottom, value) wherever values were clipped."""
 
+    def with_limits_of(self, before: Samples, after: Samples) -> "Light":
+        """Values pile up where a sensor or a file's type clipped them."""
+        limits = tuple(
+            (date, band, end, float(extreme))
+            for date, values in enumerate((before, after))
+            for band, row in enumerate(values)
+            for end, extreme in ((1, row.max()), (-1, row.min()))
+            if np.ptp(row) > 0 and np.count_nonzero(row == extreme) > max(_PILED_UP * len(row), 3)
+        )
+        return replace(self, limits=limits)
+
     def apply(self, before: np.ndarray, after: np.ndarray, rows: np.ndarray, cols: np.ndarray) -> None:
         """In place, on float arrays with bands first; `rows` and `cols` broadcast over one band."""
         dates = (before, after)
@@ -39,7 +50,7 @@ class Light:
                 weight * term for weight, term in zip(self.shading, _terms(rows, cols, self.shape), strict=True)
             )
             after *= np.clip(1 + field, *_SHADING_RANGE)
-        for band in np.flatnonzero(self.gamma != 1):
+        for band in np.flatnonzero(self.gamma != 1).tolist():
             np.power(np.maximum(after[band], 0), self.gamma[band], out=after[band])
         per_band = (-1,) + (1,) * (after.ndim - 1)
         after *= self.gain.reshape(per_band)
@@ -54,13 +65,6 @@ class Light:
 def fit_light(
     before: Samples, after: Samples, places: Samples, unchanged: NDArray[np.bool_], shape: tuple[int, int]
 ) -> Light:
-    limits = tuple(
-        (date, band, end, float(extreme))
-        for date, values in enumerate((before, after))
-        for band, row in enumerate(values)
-        for end, extreme in ((1, row.max()), (-1, row.min()))
-        if np.ptp(row) > 0 and np.count_nonzero(row == extreme) > max(_PILED_UP * len(row), 3)
-    )
     ones = np.ones(len(before), np.float32)
     light = Light(shape, _fit_shading(before, after, places, unchanged, shape), ones, ones, 0 * ones)
     shaded = after.copy()
@@ -68,7 +72,7 @@ def fit_light(
     gamma, gain, offset = np.array(
         [_fit_tone(x[unchanged], y[unchanged]) for x, y in zip(before, shaded, strict=True)], np.float32
     ).T
-    return replace(light, gamma=gamma, gain=gain, offset=offset, limits=limits)
+    return replace(light, gamma=gamma, gain=gain, offset=offset)
 
 
 def _terms(rows: np.ndarray, cols: np.ndarray, shape: tuple[int, int]) -> list[np.ndarray]:
@@ -80,7 +84,9 @@ def _fit_shading(
     before: Samples, after: Samples, places: Samples, unchanged: NDArray[np.bool_], shape: tuple[int, int]
 ) -> NDArray[np.float32] | None:
     target, brightness = before.sum(axis=0), after.sum(axis=0)
-    design = np.array([np.ones(len(target)), brightness, *(term * brightness for term in _terms(*places, shape))])
+    design = np.array(
+        [np.ones(len(target)), brightness, *(term * brightness for term in _terms(places[0], places[1], shape))]
+    )
 
     def trimmed_fit(terms: Samples) -> tuple[Samples, float]:
         keep = unchanged

@@ -85,22 +85,36 @@ def _in_folder(root: Path) -> Iterator[Member]:
 
 
 def _in_archive(archive: Path) -> Iterator[Member]:
+    is_tar = archive.name.lower().endswith(_TAR_SUFFIXES)
     try:
-        if archive.name.lower().endswith(_TAR_SUFFIXES):
-            system, read = "vsitar", _read_tar
-            with tarfile.open(archive) as tar:
-                names = [entry.name for entry in islice(tar, MAX_FILES + 1) if entry.isfile()]
-        else:
-            system, read = "vsizip", _read_zip
-            with zipfile.ZipFile(archive) as zipped:
-                names = [entry.filename for entry in zipped.infolist() if not entry.is_dir()]
+        entries = _tar_entries(archive) if is_tar else _zip_entries(archive)
     except _ARCHIVE_ERRORS as error:
         raise _damaged(archive, error) from error
-    for name in names:
+    for name, gdal_path in entries:
         inner = PurePosixPath(name.replace("\\", "/"))
         if not inner.is_absolute() and not any(map(_is_clutter, inner.parts)):
-            gdal_path = f"/{system}/{archive.absolute()}/{inner}"
-            yield Member(archive.as_posix() / inner, gdal_path, partial(read, archive, name))
+            yield Member(
+                archive.as_posix() / inner, gdal_path, partial(_read_tar if is_tar else _read_zip, archive, name)
+            )
+
+
+def _zip_entries(archive: Path) -> list[tuple[str, str]]:
+    """Each file's name, and GDAL's path to it."""
+    with zipfile.ZipFile(archive) as zipped:
+        names = [entry.filename for entry in zipped.infolist() if not entry.is_dir()]
+    return [(name, f"/vsizip/{archive.absolute()}/{PurePosixPath(name)}") for name in names]
+
+
+def _tar_entries(archive: Path) -> list[tuple[str, str]]:
+    stream = ("" if archive.suffix.lower() == ".tar" else "/vsigzip/") + str(archive.absolute())
+
+    def gdal_path(entry: tarfile.TarInfo) -> str:
+        if "path" in entry.pax_headers:  # GDAL cannot find long names that are stored this way
+            return f"/vsisubfile/{entry.offset_data}_{entry.size},{stream}"
+        return f"/vsitar/{archive.absolute()}/{PurePosixPath(entry.name)}"
+
+    with tarfile.open(archive) as tar:
+        return [(entry.name, gdal_path(entry)) for entry in islice(tar, MAX_FILES + 1) if entry.isfile()]
 
 
 def _is_clutter(name: str) -> bool:

@@ -53,7 +53,7 @@ def item_scene(item: Json, location: str) -> Scene:
         return _scene(item, location)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ImageryError(
-            f"{without_secrets(location)} is not a valid STAC item ({type(error).__name__}: {error}). Download it again."
+            f"{without_secrets(location)} is not a valid STAC item ({error!r}). Download it again."
         ) from error
 
 

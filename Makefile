@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/.base
+	@$(BIN)/landshift demo
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/.dev
+	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.speed
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: EXTRAS :=
+.venv/.dev: EXTRAS := [all,dev]
+.venv/.base .venv/.dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable ".$(EXTRAS)"
+	$(BIN)/python -m compileall -q src
+	touch $@

@@ -1,0 +1,67 @@
+"""Several products for one date."""
+
+import numpy as np
+import pytest
+from affine import Affine
+from rasterio.warp import Resampling, calculate_default_transform, reproject
+
+from landshift import LandshiftError
+from tests.imagery.deliveries import landsat
+from tests.scenery import CLEARING, CLOUD, GRID, UTM, changed, f1, forest, mask_of, noisy, painted, run, write_picture
+
+GROUND = forest()
+LATER = painted(GROUND, CLEARING)
+
+
+def tile(folder, ground, cols, **keywords):
+    return landsat(folder, ground[:, :, slice(*cols)], transform=GRID @ Affine.translation(cols[0], 0), **keywords)
+
+
+@pytest.mark.parametrize("second", [(120, 300), (150, 300)], ids=["overlapping", "abutting"])
+def test_tiles_of_different_light_show_no_seam_and_no_ground_twice(tmp_path, second):
+    tile(tmp_path / "after", noisy(LATER, 2), (0, 150), date="20210720")
+    tile(tmp_path / "after", noisy(LATER * 1.25 + 0.02, 3), second, date="20210704", row="035")
+    result, change = run(tmp_path, landsat(tmp_path / "before", noisy(GROUND)), tmp_path / "after")
+    assert change.shape == (300, 300) and f1(change == 1, mask_of(CLEARING)) > 0.99 and result.summary.regions == 1
+    after = result.summary.inputs.after
+    assert [(str(s.date), s.used_px) for s in after.scenes] == [("2021-07-20", 45_000), ("2021-07-04", 45_000)]
+
+
+def test_clouds_are_filled_from_the_clear_pixels_of_other_days(tmp_path):
+    for seed, (date, cloud) in enumerate(
+        (("20210720", np.s_[:, :130]), ("20210704", np.s_[:200, 110:]), ("20210618", np.s_[:]))
+    ):
+        qa = np.where(mask_of(cloud), 1 << 3, 21824).astype(np.uint16)
+        landsat(
+            tmp_path / "after",
+            np.where(mask_of(cloud), CLOUD[:, None, None], noisy(LATER * (1 + seed / 8), seed + 2)),
+            date=date,
+            qa=qa,
+        )
+    result, change = run(tmp_path, landsat(tmp_path / "before", noisy(GROUND)), tmp_path / "after")
+    never_seen = mask_of(np.s_[:200, 110:130])
+    assert np.array_equal(change == 255, never_seen)
+    assert f1(changed(change), mask_of(CLEARING) & ~never_seen) > 0.99
+    assert [str(date) for date in result.summary.inputs.after.dates] == ["2021-07-04", "2021-07-20"]
+
+
+def test_tiles_in_two_utm_zones(tmp_path):
+    east = noisy(LATER, 3)[:, :, 130:]
+    source = GRID @ Affine.translation(130, 0)
+    bounds = (source.c, source.f - 3000, source.c + 1700, source.f)
+    transform, width, height = calculate_default_transform(UTM, "EPSG:32634", 170, 300, *bounds, resolution=10)
+    warped = np.zeros((6, height, width))
+    places = {"src_transform": source, "src_crs": UTM, "dst_transform": transform, "dst_crs": "EPSG:32634"}
+    reproject(east, warped, resampling=Resampling.cubic, dst_nodata=-0.2, **places)
+    landsat(tmp_path / "after", warped, date="20210704", row="035", crs="EPSG:32634", transform=transform)
+    tile(tmp_path / "after", noisy(LATER, 2), (0, 170), date="20210704")
+    result, change = run(tmp_path, landsat(tmp_path / "before", noisy(GROUND)), tmp_path / "after")
+    assert change.shape == (300, 300) and result.summary.unobserved_px < 300
+    assert f1(changed(change), mask_of(CLEARING)) > 0.98 and result.summary.regions == 1
+
+
+def test_pictures_without_a_place_are_not_mosaicked(tmp_path):
+    for name in ("a.png", "b.png"):
+        write_picture(tmp_path / "in" / name, np.full((3, 8, 8), 9, np.uint8))
+    with pytest.raises(LandshiftError, match="without georeferencing"):
+        run(tmp_path, tmp_path / "in", tmp_path / "in")
