@@ -1,6 +1,8 @@
 """The `landshift` command. Each subcommand imports what it needs only when it runs."""
 
+import ctypes
 import logging
+import platform
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -54,7 +56,16 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands each tile's arrays back to the system, and faulting them in again is a tenth of a run."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # from malloc.h
+        for option, megabytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
+
+
 def main() -> None:
+    _keep_freed_memory()
     # A polite kill then clears away unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.exit(run(sys.argv[1:]))

@@ -25,7 +25,7 @@ _STRIDE_PX = 32
 # How many of the pair's pixels may become one stride. Each divides a tile, so that every tile is
 # resampled on one lattice.
 _UNITS_PX = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768)
-_TILE_STRIDES = 32
+_TILE_STRIDES = 16
 _LARGEST_TILE_PX = 2048
 _CLIPPED_PERCENT = 0.1
 _GREY = 110

@@ -39,7 +39,7 @@ class Plan:
     classes: tuple[ChangeClass, ...]
     threshold: float
     tile_px: int
-    """A multiple of 256."""
+    """A multiple of 128."""
     margin_px: int
     notes: tuple[str, ...] = ()
     local: bool = True
