@@ -1,5 +1,7 @@
 """Augmented training batches, made on the training device."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -17,8 +19,19 @@ _HALO_PX = 4
 """What is pasted around an object, so that it brings its walls and shadow."""
 
 
-def draw_batch(sampler: CropSampler, count: int, size_px: int, shares: Augmentation) -> tuple[Tensor, Tensor, Tensor]:
-    """Before, after (N, band, row, col) and the label (N, 1, row, col), all from 0 to 1."""
+class Batch(NamedTuple):
+    """Values run from 0 to 1."""
+
+    before: Tensor
+    """(N, band, row, col)"""
+    after: Tensor
+    label: Tensor
+    """(N, 1, row, col)"""
+    drawn: Tensor
+    """(N, 1, 1, 1): 1 for the pairs that were given drawn buildings."""
+
+
+def draw_batch(sampler: CropSampler, count: int, size_px: int, shares: Augmentation) -> Batch:
     crops = sampler.draw(count, size_px, near_change=shares.near_change, warp=shares.warp, zoom=shares.zoom)
     before, after, label = crops.split(sampler.bands, dim=1)
     after = _repaint(after, label, shares.repaint)
@@ -37,7 +50,7 @@ def draw_batch(sampler: CropSampler, count: int, size_px: int, shares: Augmentat
         shift_px=torch.cat([shift_px, torch.zeros_like(shift_px)]),
     )
     before, after = compress(add_noise(both, shares.noise), shares.jpeg).clamp(0, 1).chunk(2)
-    return before, after, label
+    return Batch(before, after, label, (torch.arange(count, device=label.device) < drawn).float().view(-1, 1, 1, 1))
 
 
 def _repaint(after: Tensor, label: Tensor, share: float) -> Tensor:

@@ -92,6 +92,6 @@ def _validated(onnx: bytes, number_type: Literal["int8", "float32"], scenes: Seq
 def _calibration_samples(sampler: CropSampler, recipe: Recipe) -> list[Sample]:
     """Augmented, so that the 8-bit ranges also hold brighter and harsher imagery than the data set's."""
     torch.manual_seed(recipe.seed)
-    before, after, _ = draw_batch(sampler, _CALIBRATION_CROPS, recipe.schedule.crop_px, recipe.augmentation)
-    earlier, later = ((date * 255).round().byte().cpu().numpy()[:, None] for date in (before, after))
+    batch = draw_batch(sampler, _CALIBRATION_CROPS, recipe.schedule.crop_px, recipe.augmentation)
+    earlier, later = ((date * 255).round().byte().cpu().numpy()[:, None] for date in (batch.before, batch.after))
     return list(zip(earlier, later, strict=True))

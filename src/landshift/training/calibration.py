@@ -36,7 +36,7 @@ def measure(model: onnx.ModelProto, tensors: Sequence[str], samples: Sequence[Sa
         for name, values in zip(tensors, session.run(tensors, {"before": before, "after": after}), strict=True):
             rank = int(values.size * _OUTLIER_SHARE)
             ends[name].append(np.sort(values, axis=None)[[rank, -1 - rank]] * [-1, 1])
-            means[name].append(values.mean((0, 2, 3)) if values.ndim == 4 else np.zeros(0))
+            means[name].append(values.mean((0, 2, 3)) if values.ndim == 4 else np.zeros(0, np.float32))
     measured = {}
     for name in tensors:
         below, above = np.percentile(ends[name], _SAMPLE_PERCENTILE, axis=0).clip(min=0)

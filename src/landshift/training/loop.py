@@ -55,7 +55,7 @@ def fit(
     optimiser = _optimiser(trained, rate, schedule.weight_decay)
 
     def step() -> Tensor:
-        loss = objective(*draw_batch(sampler, schedule.batch, schedule.crop_px, augmentation))
+        loss = objective(draw_batch(sampler, schedule.batch, schedule.crop_px, augmentation))
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(trained, _MAX_GRADIENT_NORM)

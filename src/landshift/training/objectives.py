@@ -1,4 +1,4 @@
-"""What training minimises. Each objective takes a batch from `draw_batch` and gives the loss."""
+"""What training minimises. Each objective takes a batch and gives the loss."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from landshift.errors import SettingError
+from landshift.training.batches import Batch
 from landshift.training.devices import mixed_precision
-from landshift.training.draws import chance
 from landshift.training.recipe import Teacher
 from landshift.training.scoring import change_logit, normalise
 
@@ -20,10 +20,10 @@ class Objective(nn.Module):
         super().__init__()
         self.net = net.train()
 
-    def forward(self, before: Tensor, after: Tensor, label: Tensor) -> Tensor:
-        with mixed_precision(label.device):
-            logits = self.net(*_network_inputs(before, after))
-        return mask_loss(change_logit(logits), label)
+    def forward(self, batch: Batch) -> Tensor:
+        with mixed_precision(batch.label.device):
+            logits = self.net(*_network_inputs(batch))
+        return mask_loss(change_logit(logits), batch.label)
 
 
 class Distillation(Objective):
@@ -38,24 +38,21 @@ class Distillation(Objective):
             nn.Conv2d(ours, theirs, 1) for ours, theirs in zip(student_channels, teacher_channels, strict=True)
         )
 
-    def forward(self, before: Tensor, after: Tensor, label: Tensor) -> Tensor:
-        # Dates from different places make change of objects that no label outlines, because they
-        # stood on both dates. Only the teacher can label such a pair.
-        unrelated = chance(label, self.settings.unrelated)
-        elsewhere = torch.lerp(before, after, chance(label, 0.3)).roll(2, 0)
-        after = torch.lerp(after, before, unrelated * chance(label, 0.4))
-        dates = _network_inputs(torch.lerp(before, elsewhere, unrelated), after)
-
-        with mixed_precision(label.device):
+    def forward(self, batch: Batch) -> Tensor:
+        dates = _network_inputs(batch)
+        with mixed_precision(batch.label.device):
             logits, features = _with_features(self.net, dates)
             taught_logits, taught_features = _with_features(self.teacher, dates)
-            distance = sum(
-                1 - functional.cosine_similarity(adapter(ours), theirs).float().mean()
+            distances = [
+                1 - functional.cosine_similarity(adapter(ours), theirs).float().mean((1, 2))
                 for adapter, ours, theirs in zip(self.adapters, features, taught_features, strict=True)
-            )
-        trust = unrelated.clamp(min=self.settings.score_share)
-        target = torch.lerp(label, change_logit(taught_logits).sigmoid(), trust)
-        return mask_loss(change_logit(logits), target) + self.settings.feature_weight * distance
+            ]
+        # The teacher has seen no drawn buildings, so it has no say on them.
+        known = 1 - batch.drawn
+        target = torch.lerp(batch.label, change_logit(taught_logits).sigmoid(), known * self.settings.score_share)
+        # An encoder's features hold one date after the other.
+        imitation = sum((distance.view(-1, len(known)) * known.flatten()).mean() for distance in distances)
+        return mask_loss(change_logit(logits), target) + self.settings.feature_weight * imitation
 
 
 def mask_loss(logit: Tensor, target: Tensor) -> Tensor:
@@ -87,5 +84,5 @@ def _with_features(net: Any, dates: list[Tensor]) -> tuple[Tensor, list[Tensor]]
     return net.logits_and_features(*dates) if hasattr(net, "logits_and_features") else (net(*dates), [])
 
 
-def _network_inputs(before: Tensor, after: Tensor) -> list[Tensor]:
-    return [normalise(date * 255).contiguous(memory_format=torch.channels_last) for date in (before, after)]
+def _network_inputs(batch: Batch) -> list[Tensor]:
+    return [normalise(date * 255).contiguous(memory_format=torch.channels_last) for date in (batch.before, batch.after)]

@@ -77,8 +77,7 @@ class Teacher(_Table):
     network: Network
     schedule: Schedule = Schedule()
     score_share: Share = 0.5
-    feature_weight: float = Field(default=1.0, ge=0)
-    unrelated: Share = 0.2
+    feature_weight: float = Field(default=0.7, ge=0)
 
 
 class Recipe(_Table):

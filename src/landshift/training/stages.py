@@ -35,7 +35,7 @@ def follow_recipe(
             sampler,
             validation_scenes,
             recipe.teacher.schedule,
-            recipe.augmentation,
+            recipe.augmentation.model_copy(update={"draw_buildings": 0}),
             stage="Training the teacher",
             progress=progress,
         ).net
