@@ -45,6 +45,8 @@ class BundleCard(BaseModel):
     threshold: float = Field(default=0.5, gt=0, lt=1)
     margin_px: int = Field(default=32, ge=0, le=256, multiple_of=32)
     """Context that the network needs around a tile."""
+    engine: Literal["onnx", "torch"] = "onnx"
+    """Which runs it faster on a CPU."""
     training_data: str
     licence: str
     scores: dict[str, dict[str, float]] = {}
