@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from landshift import LandshiftError
-from tests.scenery import CLEARING, cleared_pair, f1, forest, mask_of, painted, run, write, write_pair
+from tests.scenery import BANDS, CLEARING, cleared_pair, counts, f1, forest, mask_of, painted, run, write, write_pair
 
 
 def burn_pair(folder, drops):
@@ -45,3 +45,16 @@ def test_dndvi_finds_loss_one_way_and_gain_the_other(tmp_path):
 def test_dark_water_is_not_mapped(tmp_path, model):
     dates = [painted(forest(), CLEARING, np.array([0.02, 0.02, 0.004, nir, 0.003, 0.002])) for nir in (0.012, 0.002)]
     assert run(tmp_path, *write_pair(tmp_path, *dates, scale=1e-4), model=model)[0].summary.changed_px == 0
+
+
+@pytest.mark.parametrize(("kind", "scale"), [("float32", 1), ("int16", 10_000)])
+def test_dndvi_of_a_ready_made_index(tmp_path, kind, scale):
+    dates = [np.where(mask_of(CLEARING), low, 0.8) * scale for low in (0.8, 0.3)]
+    paths = [write(tmp_path / f"{number}.tif", date.astype(kind)) for number, date in enumerate(dates)]
+    assert np.array_equal(run(tmp_path, *paths, model="dndvi", bands="ndvi")[1] == 1, mask_of(CLEARING))
+
+
+def test_an_index_across_unlike_units_is_refused(tmp_path):
+    before = write(tmp_path / "a.tif", counts(forest()), names=BANDS, scale=1e-4)
+    with pytest.raises(LandshiftError, match="unlike units"):
+        run(tmp_path, before, write(tmp_path / "b.tif", counts(forest(), 2000), names=BANDS), model="dnbr")

@@ -111,3 +111,15 @@ def test_a_patch_on_perfectly_flat_ground(tmp_path):
     after[:, 100:120, 100:130] = 200
     _, change = run(tmp_path, write(tmp_path / "a.tif", flat), write(tmp_path / "b.tif", after))
     assert f1(changed(change), after[0] == 200) > 0.99
+
+
+def test_a_road_one_pixel_wide(tmp_path):
+    after = painted(GROUND, np.s_[40:41, 20:220])
+    _, change = run(tmp_path, *write_pair(tmp_path, noisy(GROUND, 1), noisy(after, 2)))
+    assert f1(changed(change), mask_of(np.s_[40:41, 20:220])) > 0.98
+
+
+def test_noise_as_strong_as_the_grounds_own_pattern_is_no_change(tmp_path):
+    assert (
+        run(tmp_path, *write_pair(tmp_path, GROUND, noisy(0.5 * GROUND + 0.1, sigma=0.015)))[0].summary.changed_px == 0
+    )

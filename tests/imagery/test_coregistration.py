@@ -57,3 +57,17 @@ def test_a_misplaced_image_shows_no_change_and_the_shift_is_reported(tmp_path):
     assert result.summary.changed_percent < 0.05 and result.summary.shift.applied
     assert "moved back" in result.report_path.read_text()
     assert run(tmp_path, *paths, coregister=False)[0].summary.changed_percent > 1
+
+
+def test_a_shift_larger_than_the_windows(tmp_path):
+    found = alignment(tmp_path, moved(GROUND, -70.5, 48))
+    assert found.applied and (found.rows, found.cols) == pytest.approx((-70.5, 48), abs=0.1)
+
+
+def test_what_was_not_put_right_is_warned_of(tmp_path):
+    turned = ndimage.rotate(GROUND, 2, axes=(1, 2), reshape=False, mode="reflect")
+    assert (
+        "could not be shown to line up" in run(tmp_path, *write_pair(tmp_path, GROUND, turned))[0].summary.warnings[0]
+    )
+    result, _ = run(tmp_path, *write_pair(tmp_path, GROUND, moved(GROUND, 0, 3)), coregister=False)
+    assert "3.0 px apart" in result.summary.warnings[0]

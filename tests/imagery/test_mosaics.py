@@ -7,7 +7,24 @@ from rasterio.warp import Resampling, calculate_default_transform, reproject
 
 from landshift import LandshiftError
 from tests.imagery.deliveries import landsat
-from tests.scenery import CLEARING, CLOUD, GRID, UTM, changed, f1, forest, mask_of, noisy, painted, run, write_picture
+from tests.scenery import (
+    BANDS,
+    CLEARING,
+    CLOUD,
+    GRID,
+    UTM,
+    changed,
+    f1,
+    forest,
+    mask_of,
+    noisy,
+    painted,
+    read,
+    run,
+    write,
+    write_pair,
+    write_picture,
+)
 
 GROUND = forest()
 LATER = painted(GROUND, CLEARING)
@@ -65,3 +82,36 @@ def test_pictures_without_a_place_are_not_mosaicked(tmp_path):
         write_picture(tmp_path / "in" / name, np.full((3, 8, 8), 9, np.uint8))
     with pytest.raises(LandshiftError, match="without georeferencing"):
         run(tmp_path, tmp_path / "in", tmp_path / "in")
+
+
+@pytest.mark.parametrize("burnt_rows", [100, 180, 300])
+@pytest.mark.parametrize("later_cols", [(0, 100), (200, 300)], ids=["overlapping", "abutting"])
+def test_a_fire_between_the_days_of_one_date_is_not_taken_for_light(tmp_path, burnt_rows, later_cols):
+    burnt = GROUND.copy()
+    burnt[:, :burnt_rows] *= np.array([1.2, 0.9, 1.5, 0.4, 1.1, 2.2])[:, None, None]
+    tile(tmp_path / "after", noisy(burnt, 2), later_cols, date="20210720")
+    tile(tmp_path / "after", noisy(GROUND, 3), (0, 200) if later_cols[0] else (0, 300), date="20210704", row="035")
+    _, change = run(tmp_path, landsat(tmp_path / "before", noisy(GROUND)), tmp_path / "after")
+    assert f1(change == 1, mask_of(np.s_[:burnt_rows, slice(*later_cols)])) > 0.98
+
+
+def test_an_image_cut_into_tiles_gives_the_map_of_the_whole(tmp_path):
+    before, after = write_pair(tmp_path, noisy(GROUND), noisy(LATER, 2))
+    _, expected = run(tmp_path, before, after)
+    for row, col in np.ndindex(3, 3):
+        part = read(after)[:, 100 * row :, 100 * col :][:, :100, :100]
+        write(
+            tmp_path / f"tiles/{row}{col}.tif",
+            part,
+            names=BANDS,
+            transform=GRID @ Affine.translation(100 * col, 100 * row),
+        )
+    assert np.array_equal(run(tmp_path, before, tmp_path / "tiles")[1], expected)
+
+
+def test_two_clips_of_one_scene_are_both_used_and_a_stray_file_is_mentioned(tmp_path):
+    for name, cols in (("west", (0, 170)), ("east", (130, 300))):
+        tile(tmp_path / "after" / name, noisy(LATER, 2), cols, date="20210704")
+    write(tmp_path / "after/extra.tif", np.ones((3, 4, 4), "uint8"))
+    result, change = run(tmp_path, landsat(tmp_path / "before", noisy(GROUND)), tmp_path / "after")
+    assert change.shape == (300, 300) and "extra.tif" in result.summary.warnings[0]

@@ -212,3 +212,38 @@ def test_a_clearing_between_two_sentinel2_baselines(tmp_path):
     before = sentinel2(tmp_path, noisy(ground), offset=False, date="20210820")
     _, change = run(tmp_path, before, sentinel2(tmp_path, noisy(painted(ground, CLEARING), 2)))
     assert f1(change == 1, mask_of(CLEARING)) > 0.99
+
+
+@pytest.mark.parametrize("stored", [lambda x: x.astype("float32"), lambda x: np.round(x * 65535).astype("uint16")])
+def test_copernicus_browser_exports(tmp_path, stored):
+    for code, plane in zip(S2_CODES, GROUND, strict=True):
+        write(tmp_path / f"2023-08-21-00_00_2023-08-21-23_59_Sentinel-2_L2A_{code}_(Raw).tiff", stored(plane))
+    assert_reflectance(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "prefix", ["", "clip_LC08_L2SP_190034_20200704_20200913_02_T1_", "LC08_CU_011009_20160707_20210502_02_", None]
+)
+def test_landsat_under_other_names_or_stacked_keeps_its_scale_and_mask(tmp_path, prefix):
+    qa = np.where(mask_of(np.s_[:8], (64, 64)), 1 << 3, 21824)
+    names = [*(f"SR_B{number}" for number in range(2, 8)), "QA_PIXEL"]
+    stack = np.round([*((GROUND + 0.2) / 2.75e-5), qa]).astype("uint16")
+    for name, plane in zip(names, stack, strict=True):
+        write(tmp_path / f"bands/{prefix}{name}.TIF", plane)
+    values, cover = whole(write(tmp_path / "stack.tif", stack, names=names) if prefix is None else tmp_path / "bands")
+    np.testing.assert_allclose(values, GROUND, atol=1e-4)
+    assert np.array_equal(cover == Cover.CLOUD, qa == 1 << 3)
+
+
+def test_band_files_with_a_scene_classification_and_an_undeclared_collar(tmp_path):
+    for name, plane in zip(BANDS, GROUND, strict=True):
+        write(tmp_path / f"{name}.tif", counts(plane) * mask_of(np.s_[4:], (64, 64)))
+    write(tmp_path / "scl.tif", np.where(mask_of(np.s_[60:], (64, 64)), 9, 4).astype("uint8"))
+    assert sorted(open_image(tmp_path).band_names) == sorted(BANDS)
+    assert whole(tmp_path)[1][:, 0].tolist() == [Cover.NO_DATA] * 4 + [Cover.CLEAR] * 56 + [Cover.CLOUD] * 4
+
+
+def test_a_folder_further_up_does_not_make_bands_sentinel2(tmp_path):
+    for number in range(1, 8):
+        write(tmp_path / f"sentinel2_vs_landsat/l8/B0{number}.tif", counts(GROUND[0]))
+    assert open_image(tmp_path / "sentinel2_vs_landsat/l8").scenes[0].named_by == "label"

@@ -147,3 +147,32 @@ def test_what_is_unclear_is_refused_with_the_way_out(tmp_path, pair):
         with pytest.raises(LandshiftError, match=message):
             run(tmp_path, *pair, **keywords)
         assert not (tmp_path / "out").exists()
+
+
+def test_the_minimum_area_is_of_the_whole_region_even_beyond_the_area_of_interest(tmp_path, pair):
+    aoi = write_geojson(tmp_path / "a.json", {"a": box((0, 105), (0, 85))})
+    result, change = run(tmp_path, *pair, aoi=aoi, min_area=1)
+    assert (result.summary.changed_px, result.summary.unchanged_px) == (25, 105 * 85 - 25)
+    assert np.array_equal(change != 255, mask_of(np.s_[:105, :85]))
+    assert run(tmp_path, *pair, aoi=aoi, min_area=61)[0].summary.changed_px == 0
+
+
+def test_coordinates_that_cannot_be_meant_are_refused(tmp_path, pair):
+    in_metres = tmp_path / "metres.geojson"
+    in_metres.write_text(shapely.to_geojson(TRIANGLE))
+    with pytest.raises(LandshiftError, match="latitudes beyond 90"):
+        run(tmp_path, *pair, aoi=in_metres)
+    with pytest.raises(LandshiftError, match="does not overlap"):
+        run(tmp_path, *pair, mask=write_layer(tmp_path / "far.gpkg", [shapely.box(100, -20, 106, 3)], "EPSG:4326"))
+    plain = cleared_pair(tmp_path / "plain", crs=None, transform=None)
+    with pytest.raises(LandshiftError, match="the images have none"):
+        run(tmp_path, *plain, aoi=write_geojson(tmp_path / "a.json", {"a": TRIANGLE}))
+    in_metres.write_text(shapely.to_geojson(shapely.box(80, 100, 90, 110)))
+    assert run(tmp_path, *plain, aoi=in_metres)[0].summary.changed_px == 100
+
+
+def test_an_empty_baseline_and_skipped_zones_are_mentioned(tmp_path, pair):
+    zones = write_layer(tmp_path / "z.gpkg", [TRIANGLE, TRIANGLE.centroid])
+    within = f"{write(tmp_path / 'f.tif', np.ones((300, 300), 'uint8'))}#7"
+    warnings = " ".join(run(tmp_path, *pair, zones=zones, within=within)[0].summary.warnings)
+    assert "marks no forest" in warnings and "not polygons" in warnings

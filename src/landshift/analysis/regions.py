@@ -47,20 +47,20 @@ class Regions:
     """Added to a tile's labels, they give the number of each piece in the whole map."""
     part_of_piece: Labels
     region_of_part: Labels
-    """-1 for the background and for regions that are too small."""
+    """-1 for the background."""
     border_corners: NDArray[np.void]
 
-    def kept(self, window: Window, pieces: int) -> NDArray[np.bool_]:
-        """For each label of a tile, whether it lies in a region."""
+    def m2_by_label(self, window: Window, pieces: int) -> NDArray[np.float64]:
+        """For each label of a tile, the area of its whole region; 0 for the background."""
         first = self.offsets[window] + 1
-        return np.r_[False, self.region_of_part[self.part_of_piece[first : first + pieces]] >= 0]
+        return np.r_[0, self.m2[self.region_of_part[self.part_of_piece[first : first + pieces]]]]
 
     def in_parts(self, corners: NDArray[np.void], offset: int) -> NDArray[np.void]:
-        """The corners of kept regions, labelled by part."""
+        """The same corners, labelled by part."""
         corners = corners.copy()
         for end in ("first", "last"):
             corners[end] = self.part_of_piece[corners[end] + offset]
-        return corners[self.region_of_part[corners["first"]] >= 0]
+        return corners
 
 
 def label(changed: NDArray[np.bool_]) -> tuple[int, Labels]:
@@ -97,7 +97,7 @@ def find_pieces(
     return Pieces(window, sums.astype(np.float64, copy=False), edges, _touching(corners)), corners
 
 
-def join(tiles: Iterable[Pieces], whole: Window, tile_px: int, class_count: int, least_m2: float) -> Regions:
+def join(tiles: Iterable[Pieces], whole: Window, tile_px: int, class_count: int) -> Regions:
     """Tiles without change may be left out."""
     # The two lines of pixels along each border, with a pixel of background at either end.
     across: dict[int, Labels] = {}
@@ -133,8 +133,7 @@ def join(tiles: Iterable[Pieces], whole: Window, tile_px: int, class_count: int,
     bottom_rows = np.zeros(len(totals), np.int64)
     np.maximum.at(bottom_rows, group, np.concatenate(bottoms))
     px = totals[:, 2:].sum(axis=1).astype(np.int64)
-    # A region of exactly the least area stays, however its sum was rounded.
-    kept = np.flatnonzero((px > 0) & (totals[:, 0] >= least_m2 * (1 - 1e-9)))
+    kept = np.flatnonzero(px)
     kept = kept[np.lexsort((-px[kept], -totals[kept, 0]))]
     number = np.full(len(totals), -1, np.int32)
     number[kept] = np.arange(len(kept))

@@ -22,6 +22,8 @@ class Zones:
     area: PolygonArea
     outside_ha: NDArray[np.float64] | None
     """Each zone's ground beyond the imagery."""
+    skipped: int
+    """Features of the file that are no polygons."""
 
     @classmethod
     def on(cls, features: Features, name_field: str | None, grid: Grid, aoi: shapely.Geometry | None) -> "Zones":
@@ -31,7 +33,7 @@ class Zones:
         too_far = shapely.is_empty(shapes)
         if outside_ha is not None and grid.crs and aoi is None and too_far.any():
             outside_ha = np.where(too_far, features.areas_ha(), outside_ha)
-        return cls(features.names(name_field), PolygonArea(shapes), outside_ha)
+        return cls(features.names(name_field), PolygonArea(shapes), outside_ha, features.skipped)
 
     def count(
         self,

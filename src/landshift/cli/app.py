@@ -66,6 +66,8 @@ def _keep_freed_memory() -> None:
 
 def main() -> None:
     _keep_freed_memory()
-    # A polite kill then clears away unfinished files, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A polite kill, or a closed terminal, then clears away unfinished files, as Ctrl-C does.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     sys.exit(run(sys.argv[1:]))

@@ -32,6 +32,7 @@ def detect(
     reading: ReadingOptions | None = None,
     coregister: Annotated[bool, Parameter(negative="--no-coregister", group="Reading the images")] = True,
     workers: int | None = None,
+    device: str = "auto",
     overwrite: bool = False,
     as_json: AsJson = False,
 ) -> None:
@@ -52,6 +53,7 @@ def detect(
         within: A baseline forest map, as polygons or a raster. Vegetation loss inside it is forest loss.
         coregister: Measure and correct a shift between the dates.
         workers: Threads. By default, one for each core, up to 8.
+        device: auto, cpu or cuda, for networks that run in torch.
         overwrite: Replace an earlier result in the folder. Other files stay.
     """
     from landshift.pipeline.detect import detect as run
@@ -71,6 +73,7 @@ def detect(
             within=within,
             coregister=coregister,
             workers=workers,
+            device=device,
             overwrite=overwrite,
             progress=progress,
             **asdict(reading or ReadingOptions()),

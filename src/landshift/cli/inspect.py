@@ -59,7 +59,8 @@ def _image(facts: "ImageFacts") -> dict[str, str]:
         else f"{kind}, unscaled"
         for (kind, scale, offset), _ in groupby((band.type, band.scale, band.offset) for band in facts.bands)
     ]
-    cover = [f"{share:g}% {name}" for name, share in facts.cover_percent.items() if share]
+    clear = "clear" if all(scene.cloud_screening for scene in facts.scenes) else "with data"
+    cover = [f"{share:g}% {clear if name == 'clear' else name}" for name, share in facts.cover_percent.items() if share]
     return {
         "Scenes": each("name", ""),
         "Sensor": each("sensor", "unknown"),

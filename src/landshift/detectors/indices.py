@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from landshift.analysis.classes import PALETTE, VEGETATION_GAIN, VEGETATION_LOSS, ChangeClass
 from landshift.detectors.protocol import ModelInfo, Plan, Prediction, parse_settings, tile_px_for
-from landshift.detectors.vegetation import NDVI, normalised_difference
-from landshift.errors import SettingError
+from landshift.detectors.vegetation import NDVI, READY_NDVI, normalised_difference
+from landshift.errors import ModelError, SettingError
 from landshift.imagery.pair import Pair, Patch
 from landshift.imagery.sampling import sample_pixels
 
@@ -20,6 +20,7 @@ _DARKEST_SUM = 0.05
 # A drop is regional, as by season or drought, when most of the scene shares it this closely.
 _REGIONAL_SHARE, _REGIONAL_SPREAD = 0.6, 0.075
 _REGIONAL_RANGE = (0.05, 0.3)
+_UNLIKE_UNITS = 0.1
 
 _SEVERITIES = (
     ChangeClass(1, "low-severity burn", "#ffe600", removes_plants=True),
@@ -57,6 +58,8 @@ class FittedIndex:
     plants_from: float = -1.0
     darkest_sum: float = 0.0
     offset: float = 0.0
+    unit: float = 1.0
+    """What a stored 1 means, in a band that is the index itself."""
 
     def predict(self, patch: Patch) -> Prediction:
         drop = self.drop(*patch.select(self.bands))
@@ -68,7 +71,10 @@ class FittedIndex:
         return Prediction(np.minimum(np.abs(drop), 1) * counted, kind)
 
     def drop(self, before: NDArray[Any], after: NDArray[Any]) -> NDArray[np.float32]:
-        first, second = normalised_difference(*before), normalised_difference(*after)
+        first, second = (
+            normalised_difference(*date) if len(date) == 2 else date[0] * np.float32(self.unit)
+            for date in (before, after)
+        )
         meaningful = np.maximum(first, second) >= self.plants_from
         if self.darkest_sum:
             meaningful &= np.where(first > second, before.sum(axis=0), after.sum(axis=0)) >= self.darkest_sum
@@ -83,14 +89,19 @@ class NdviDifference:
             finds="vegetation loss or gain",
             sees="It sees a fall or rise in NDVI of 0.2 or more. It cannot tell felling from harvest or drought, "
             "and sees nothing on bare or built ground.",
-            bands=NDVI.bands,
             settings=self._settings.model_dump(),
         )
 
     def fit(self, pair: Pair) -> FittedIndex:
+        bands = next((index.bands for index in (NDVI, READY_NDVI) if set(index.bands) <= set(pair.bands)), None)
+        if bands is None:
+            raise ModelError(
+                f"dndvi needs the bands nir and red, or ndvi, but the images share only {', '.join(pair.bands[:13])}. "
+                "Name the bands with --bands, or use --model spectral."
+            )
         plan = Plan((VEGETATION_LOSS, VEGETATION_GAIN), 0.2, tile_px_for(len(pair.bands)), 0)
         level = NDVI.plants_from if pair.before.has_reflectance and pair.after.has_reflectance else -1
-        return _fitted(FittedIndex(plan, self.info.bands, (), plants_from=level), pair, self._settings, "NDVI")
+        return _fitted(FittedIndex(plan, bands, (), plants_from=level), pair, self._settings, "NDVI")
 
 
 class BurnRatioDifference:
@@ -116,14 +127,26 @@ class BurnRatioDifference:
 
 def _fitted(index: FittedIndex, pair: Pair, settings: IndexSettings, name: str) -> FittedIndex:
     notes = []
-    if pair.before.has_reflectance and pair.after.has_reflectance:
+    before, after, _ = sample_pixels(pair.sample, index.bands, 50_000)
+    if len(index.bands) == 1:
+        index = replace(index, unit=1.0 if np.abs(before).max() < 10 else 1e-4)
+        if 10 <= np.abs(before).max() <= 255:
+            raise ModelError(
+                f"{pair.before.label} holds NDVI in an unknown scale. Save it from -1 to 1, or use --model spectral."
+            )
+    elif pair.before.has_reflectance and pair.after.has_reflectance:
         index = replace(index, darkest_sum=_DARKEST_SUM)
     else:
         notes.append(f"The images are not known to be reflectance, so the usual {name} thresholds may not fit them.")
     offset = settings.offset
     if offset is None:
-        drops = index.drop(*sample_pixels(pair.sample, index.bands, 50_000)[:2])
+        drops = index.drop(before, after)
         usual = float(np.median(drops))
+        if pair.before.has_reflectance != pair.after.has_reflectance and abs(usual) > _UNLIKE_UNITS:
+            raise ModelError(
+                f"Only one image is known to be reflectance, and {name} differs by {abs(usual):.2f} all over, so they "
+                "are in unlike units. Convert the other, or use --model spectral, which needs no common scale."
+            )
         shared = np.mean(np.abs(drops - usual) <= _REGIONAL_SPREAD) >= _REGIONAL_SHARE
         offset = usual if shared and _REGIONAL_RANGE[0] < abs(usual) < _REGIONAL_RANGE[1] else 0.0
         if offset:

@@ -1,22 +1,19 @@
-"""A trained bundle, run by ONNX Runtime at the pixel size that it knows."""
+"""A trained bundle, run at the pixel size that it knows."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
 from landshift.analysis.classes import PALETTE, ChangeClass
-from landshift.bundles.bundle import ONNX_FILE, Bundle
+from landshift.bundles.bundle import Bundle
+from landshift.detectors.engines import Engine, EngineSettings, open_engine
 from landshift.detectors.protocol import ModelInfo, Plan, Prediction, parse_settings
-from landshift.errors import ModelError
 from landshift.imagery.pair import Pair, Patch
 from landshift.imagery.stretch import Stretch, fit_stretches
 
@@ -31,15 +28,11 @@ _CLIPPED_PERCENT = 0.1
 _GREY = 110
 
 
-class NoSettings(BaseModel):
-    pass
-
-
 class Network:
-    def __init__(self, bundle: Bundle, settings: Mapping[str, Any]) -> None:
+    def __init__(self, bundle: Bundle, settings: Mapping[str, Any], device: str = "auto") -> None:
         card = bundle.card
-        parse_settings(NoSettings, settings, card.name)
-        self._bundle = bundle
+        self._bundle, self._device = bundle, device
+        self._settings = parse_settings(EngineSettings, settings, card.name)
         self.info = ModelInfo(
             name=card.name,
             finds=card.finds,
@@ -49,13 +42,11 @@ class Network:
             training_data=card.training_data,
             bands=tuple(card.bands),
             scores=card.scores,
+            settings=self._settings.model_dump(),
         )
 
     def fit(self, pair: Pair) -> "FittedNetwork":
         card, size_m = self._bundle.card, pair.pixel_size_m
-        graph = self._bundle.folder / ONNX_FILE
-        if not graph.is_file():
-            raise ModelError(f"{self._bundle.folder} has no {ONNX_FILE}. Copy the whole bundle again.")
         notes = []
         if (
             size_m
@@ -87,18 +78,14 @@ class Network:
                 None if image.eight_bit else s for image, s in zip((pair.before, pair.after), fitted, strict=True)
             ]
         plan = Plan(classes, card.threshold, tile, card.margin_px // _STRIDE_PX * unit, tuple(notes), local=False)
-        network = FittedNetwork(
-            plan, graph.absolute(), graph.stat().st_mtime_ns, self.info.bands, unit, tuple(stretches)
-        )
-        network.check()
-        return network
+        engine = open_engine(self._bundle, self._settings, self._device)
+        return FittedNetwork(plan, engine, self.info.bands, unit, tuple(stretches))
 
 
 @dataclass(frozen=True)
 class FittedNetwork:
     plan: Plan
-    graph: Path
-    graph_version: int
+    engine: Engine
     bands: tuple[str, ...]
     unit_px: int
     stretches: tuple[Stretch | None, ...]
@@ -108,26 +95,10 @@ class FittedNetwork:
             self._picture(values, stretch, patch)
             for values, stretch in zip(patch.select(self.bands), self.stretches, strict=True)
         )
-        answers = self._run(before, after)
+        answers = self.engine.run(before[None], after[None])
         score = self._on_patch(answers["score"][0], patch, cv2.INTER_LINEAR)
         kind = self._on_patch(answers["kind"][0], patch, cv2.INTER_NEAREST_EXACT) if "kind" in answers else None
         return Prediction(score, kind)
-
-    def check(self) -> None:
-        """Fail now, with a clear message, if the graph is not one that landshift wrote."""
-        blank = np.zeros((len(self.bands), _STRIDE_PX, _STRIDE_PX), np.uint8)
-        _session(self.graph, self.graph_version)
-        try:
-            fits = self._run(blank, blank)["score"].shape == (1, _STRIDE_PX, _STRIDE_PX)
-        except Exception:  # ONNX Runtime's errors share no other base class
-            fits = False
-        if not fits:
-            raise ModelError(f"{self.graph} does not match its model.json. Copy the whole bundle again.")
-
-    def _run(self, before: NDArray[np.uint8], after: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
-        session = _session(self.graph, self.graph_version)
-        names = [output.name for output in session.get_outputs()]
-        return dict(zip(names, session.run(names, {"before": before[None], "after": after[None]}), strict=True))
 
     def _picture(self, values: NDArray[Any], stretch: Stretch | None, patch: Patch) -> NDArray[np.uint8]:
         if stretch is not None:
@@ -156,11 +127,3 @@ def _unit_px(pixel_size_m: float | None, trained_m: float | None) -> int:
     if pixel_size_m is None or trained_m is None or 0.8 <= pixel_size_m / trained_m <= 1.25:
         return _STRIDE_PX
     return min(_UNITS_PX, key=lambda unit: abs(math.log(unit * pixel_size_m / (_STRIDE_PX * trained_m))))
-
-
-@lru_cache(maxsize=2)
-def _session(graph: Path, version: int) -> Any:
-    """One per process, with one thread: the tiler's threads each run their own tile on it."""
-    from landshift.bundles.runtime import open_session  # slow to import, and `spectral` does without
-
-    return open_session(graph)

@@ -72,6 +72,8 @@ class RasterArea:
     grid: Grid
     ranges: tuple[tuple[float, float], ...]
     """The stored values that are in the area; any but zero, if there are none."""
+    with_missing: bool
+    """Whether 8-bit no-data is in it: masks are often saved with their 255 tagged so."""
 
     def read(self, window: Window) -> NDArray[np.bool_]:
         pixels = resample(self._membership, self.source, self.grid, window)
@@ -85,7 +87,7 @@ class RasterArea:
         if self.ranges:
             inside = np.logical_or.reduce([(stored >= low) & (stored <= high) for low, high in self.ranges])
         else:
-            inside = _marked(self.raster, stored)
+            inside = _marked(self.raster, stored, with_missing=self.with_missing)
         return inside.view(np.uint8), np.zeros(window.shape, np.uint8)
 
 
@@ -101,12 +103,15 @@ def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = F
     """
     path, choice = _split(source)
     if path.suffix.lower() in vectors.SUFFIXES:
-        return PolygonArea(vectors.read_features(path, choice).on(grid))
+        shapes = vectors.read_features(path, choice).on(grid)
+        if not shapely.intersects(shapes, shapely.box(0, 0, grid.width, grid.height)).any():
+            raise _elsewhere(path)
+        return PolygonArea(shapes)
     if choice is not None and not _VALUES.fullmatch(choice):
         raise ImageryError(f"'{choice}' is not a list of values for {path}. Write them as in '{path}#1,30-100'.")
     ends = [part.split("-") for part in choice.split(",")] if choice else []
     raster = open_raster(path)
-    area = RasterArea(raster, raster.grid, grid, tuple((float(end[0]), float(end[-1])) for end in ends))
+    area = RasterArea(raster, raster.grid, grid, tuple((float(end[0]), float(end[-1])) for end in ends), not one_class)
     if not (raster.grid.placed and grid.placed):
         if raster.grid.window != grid.window:
             raise ImageryError(
@@ -115,10 +120,14 @@ def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = F
             )
         area = replace(area, source=grid)
     elif overlap_grid(grid, replace(raster.grid, crs=raster.grid.crs or grid.crs)) is None:
-        raise ImageryError(f"{path} does not overlap the images. Check that it is of the same place.")
+        raise _elsewhere(path)
+    if raster.count >= 3 and np.ptp(raster.glimpse([1, 2, 3]), axis=0).any():
+        raise ImageryError(
+            f"{path} is in colour, or has several bands. Save it as one band, with 1 on the ground meant."
+        )
     if one_class and not area.ranges:
         stored = raster.glimpse([1])
-        if len(classes := np.unique(stored[_marked(raster, stored)])) > 1:
+        if len(classes := np.unique(stored[_marked(raster, stored, with_missing=False)])) > 1:
             shown = ", ".join(f"{value:g}" for value in classes[:8]) + ("…" if len(classes) > 8 else "")
             raise ImageryError(
                 f"{path} has several values ({shown}). Say which mean forest, as in '{path}#1' or '{path}#30-100'."
@@ -126,10 +135,14 @@ def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = F
     return area
 
 
-def _marked(raster: Raster, stored: np.ndarray) -> NDArray[np.bool_]:
-    """Pixels that are not zero, black or missing."""
-    shown = stored if raster.palette is None else raster.palette[:3].max(axis=0)[stored]
-    return (np.abs(shown) > 0) & (np.abs(shown) < 1e30) & (stored != raster.nodata[0])
+def _elsewhere(path: Path) -> ImageryError:
+    return ImageryError(f"{path} does not overlap the images. Check that it is of the same place.")
+
+
+def _marked(raster: Raster, stored: np.ndarray, *, with_missing: bool) -> NDArray[np.bool_]:
+    """Pixels that are not zero."""
+    missing = ~(np.abs(stored) < 1e30) | (stored == raster.nodata[0])
+    return (stored != 0) & (~missing | (with_missing and stored.dtype == np.uint8))
 
 
 def _split(source: str | os.PathLike[str]) -> tuple[Path, str | None]:

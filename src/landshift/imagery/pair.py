@@ -1,5 +1,6 @@
 """Two dates on one grid, read by window."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -65,6 +66,10 @@ class Alignment:
     agreeing: int
     reliable: bool
     applied: bool = False
+
+    @property
+    def size_px(self) -> float:
+        return math.hypot(self.cols, self.rows)
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from landshift.errors import ImageryError, SettingError
 from landshift.imagery import clouds
 from landshift.imagery.areas import open_area
 from landshift.imagery.bands import parse_band_list, usual_bands
-from landshift.imagery.coregistration import measure_alignment
+from landshift.imagery.coregistration import measure_alignment, window_shift
 from landshift.imagery.cover import Cover
-from landshift.imagery.grid import Grid, crs_name
+from landshift.imagery.grid import Grid, Window, crs_name
 from landshift.imagery.harmonise import harmonised
 from landshift.imagery.image import Image, open_image
 from landshift.imagery.matching import match_bands
 from landshift.imagery.overlap import overlap_grid
-from landshift.imagery.pair import Pair
+from landshift.imagery.pair import Alignment, Pair
 from landshift.imagery.raster import MAX_PIXELS
 from landshift.imagery.sampling import with_sample
 
@@ -25,6 +25,7 @@ Source = str | os.PathLike[str]
 # A smaller shift does less harm than the interpolation that would remove it.
 SMALLEST_SHIFT_PX = 0.3
 _WHOLE_PIXEL_WITHIN = 0.1
+_FAR_FROM_PX, _FAR_REACH_PX = 12, 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +73,8 @@ def open_pair(before: Source, after: Source | None, reading: Reading) -> Pair:
         grid = replace(grid, stated_pixel_m=reading.pixel_size_m)
     elif reading.pixel_size_m is not None:
         notes.append("--pixel-size was not used, since the images are georeferenced.")
+    if (reading.bands or reading.after_bands) and {first.scenes[0].named_by, second.scenes[0].named_by} == {"product"}:
+        notes.append("--bands was not used, since both images are products that name their own bands.")
     own_notes = (note for image in (first, second) for scene in image.scenes for note in scene.notes)
     masks = tuple(open_area(mask, grid) for mask in reading.mask_files)
     return Pair(first, second, grid, bands, masks, notes=tuple(dict.fromkeys([*own_notes, *notes])))
@@ -84,19 +87,39 @@ def prepare(pair: Pair, *, extra_bands: Sequence[str] = (), least_shift_px: floa
     """
     usual = usual_bands(pair.bands)
     pair = replace(pair, bands=tuple(name for name in pair.bands if name in usual or name in extra_bands))
-    before = harmonised(pair.before, pair.after, pair.bands, pair.grid)
-    pair = replace(pair, before=before, after=harmonised(pair.after, before, pair.bands, pair.grid))
-    pair = _sampled(pair, workers)
-    if alignment := measure_alignment(pair.sample):
-        size = math.hypot(alignment.cols, alignment.rows)
-        if alignment.reliable and size >= max(least_shift_px, SMALLEST_SHIFT_PX):
-            cols, rows = alignment.cols, alignment.rows
-            if max(abs(cols - round(cols)), abs(rows - round(rows))) <= _WHOLE_PIXEL_WITHIN:
-                cols, rows = round(cols), round(rows)  # then pixels are copied, not interpolated
-            pair = _sampled(replace(pair, alignment=replace(alignment, cols=cols, rows=rows, applied=True)), workers)
-        else:
-            pair = replace(pair, alignment=alignment)
-    return _with_shadows_sought(pair)
+    before, after = (harmonised(image, pair.bands, pair.grid) for image in (pair.before, pair.after))
+    pair = _sampled(replace(pair, before=before, after=after), workers)
+    alignment = measure_alignment(pair.sample)
+    if alignment is None or not alignment.reliable:
+        alignment = _far_alignment(pair, workers) or alignment
+    return _with_shadows_sought(_aligned(pair, alignment, least_shift_px, workers))
+
+
+def _far_alignment(pair: Pair, workers: int) -> Alignment | None:
+    """A shift too large for the sample's windows: guessed from one wide window, and confirmed by them."""
+    fullest = max(pair.sample, key=lambda patch: (patch.observed.sum(), -_off_centre(patch.window, pair.grid)))
+    wide = fullest.window.grown(_FAR_REACH_PX) & pair.grid.window
+    guess = window_shift(replace(pair, bands=pair.bands[:3]).read(wide))
+    if guess is None or math.hypot(*guess) < _FAR_FROM_PX:
+        return None
+    rows, cols = map(round, guess)
+    rest = measure_alignment(
+        with_sample(replace(pair, alignment=Alignment(cols, rows, 1, 1, True, True)), workers).sample
+    )
+    return replace(rest, cols=cols + rest.cols, rows=rows + rest.rows) if rest and rest.reliable else None
+
+
+def _off_centre(window: Window, grid: Grid) -> float:
+    return math.hypot(window.row + (window.height - grid.height) / 2, window.col + (window.width - grid.width) / 2)
+
+
+def _aligned(pair: Pair, alignment: Alignment | None, least_shift_px: float, workers: int) -> Pair:
+    if not alignment or not alignment.reliable or alignment.size_px < max(least_shift_px, SMALLEST_SHIFT_PX):
+        return replace(pair, alignment=alignment)
+    cols, rows = alignment.cols, alignment.rows
+    if max(abs(cols - round(cols)), abs(rows - round(rows))) <= _WHOLE_PIXEL_WITHIN:
+        cols, rows = round(cols), round(rows)  # then pixels are copied, not interpolated
+    return _sampled(replace(pair, alignment=replace(alignment, cols=cols, rows=rows, applied=True)), workers)
 
 
 def _open_both(before: Source, after: Source | None, reading: Reading) -> tuple[Image, Image]:
@@ -164,7 +187,7 @@ def _sampled(pair: Pair, workers: int) -> Pair:
         ]
         raise ImageryError(
             f"No pixel was observed on both dates. In the overlap, {causes[0]}, and {causes[1]}. "
-            "Choose clearer images, or a folder of several for each date."
+            "Choose clearer images, or a folder of several for each date; leave out any empty band with --bands."
         )
     return pair
 

@@ -56,3 +56,15 @@ def _look_up(table: NDArray[np.uint8], stored: NDArray[Any]) -> NDArray[np.uint8
     if stored.dtype.kind == "f":  # as in stacks exported with one type for all bands
         stored = np.nan_to_num(stored, nan=1).astype(np.int64)
     return table.take(stored.astype(np.uint8))
+
+
+def sentinel2_qa60(stored: NDArray[Any]) -> NDArray[np.uint8]:
+    """Bit 10 is opaque cloud, and bit 11 cirrus."""
+    return _worst([np.nan_to_num(stored[0]).astype(np.int64) >> 10 & 3], (Cover.CLOUD,))
+
+
+MASKS = {"scl": sentinel2_scl, "qapixel": landsat_collection2, "pixelqa": landsat_collection1, "qa60": sentinel2_qa60}
+"""By the name of a single band, in lower case and without punctuation."""
+NOT_IMAGERY = {*MASKS, "qa10", "qa20", "qaradsat", "radsatqa", "srqaaerosol", "sraerosol", "aot", "wvp"}
+WEAK = (sentinel2_qa60, sentinel2_classi)
+"""These miss much cloud."""

@@ -14,6 +14,7 @@ import numpy as np
 import rasterio
 from affine import Affine
 from numpy.typing import NDArray
+from pyproj import CRS
 from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
@@ -230,6 +231,8 @@ def _grid_of(dataset: Any, label: str) -> Grid:
     # A CRS with no transform, or a local one, does not say where on Earth the pixels are.
     on_earth = crs and (crs.is_geographic or crs.is_projected) and not transform.is_identity
     grid = Grid(crs.to_wkt(version="WKT2_2019") if on_earth else None, transform, *dataset.shape)
+    if on_earth and not 6.3e6 < CRS.from_wkt(grid.crs or "").get_geod().a < 6.4e6:  # type: ignore[union-attr]
+        raise ImageryError(f"The CRS of {label} is not of the Earth. Remove it, and give --pixel-size.")
     if on_earth and (pixel_size_m(grid) is None or abs(grid.to_lonlat(grid.width / 2, grid.height / 2)[1]) > 90):
         raise ImageryError(
             f"The coordinates of {label} are not on Earth in its CRS ({crs.to_string()[:60]}). "

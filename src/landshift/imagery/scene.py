@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from landshift.imagery import clouds
+from landshift.imagery import clouds, quality
 from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import pixel_size_m
@@ -89,8 +89,6 @@ class Scene:
     date: datetime.date | None = None
     reflectance: Literal["surface", "top of atmosphere"] | None = None
     masks: tuple[QualityMask, ...] = ()
-    weak_masks: bool = False
-    """Whether the masks are known to miss much cloud."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -114,7 +112,7 @@ class Scene:
     def screens_clouds(self) -> bool:
         """Whether clouds are sought in the bands, for want of a good mask."""
         able = self.reflectance is not None and set(clouds.NEEDED_BANDS) <= set(self.band_names)
-        return able and (self.weak_masks or not self.masks)
+        return able and all(mask.decode in quality.WEAK for mask in self.masks)
 
     def with_bands(self, change: Callable[[Band], Band]) -> "Scene":
         layers = (replace(layer, bands=tuple(map(change, layer.bands))) for layer in self.layers)

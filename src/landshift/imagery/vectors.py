@@ -39,6 +39,8 @@ class Features:
     crs: str | None
     shapes: NDArray[np.object_]
     fields: list[dict[str, Any]]
+    skipped: int
+    """How many features are no polygons."""
 
     def names(self, field: str | None = None) -> list[str]:
         """From `field`, or from the likeliest one; a feature with no name gets its number."""
@@ -62,9 +64,29 @@ class Features:
         """The shapes as (col, row) on a grid; empty where one is too far away to be projected."""
         if grid.crs is not None and self.crs is None:
             raise ImageryError(f"{self.label} does not say what its coordinates are in. Keep its .prj file with it.")
+        if (
+            grid.crs
+            and CRS.from_user_input(self.crs).is_geographic
+            and np.abs(shapely.total_bounds(self.shapes)[1::2]).max() > 90
+        ):
+            raise ImageryError(
+                f"{self.label} claims to be in degrees, but has latitudes beyond 90. Put longitude first; "
+                "if it is in metres, save it as a GeoPackage with its CRS."
+            )
         shapes = self._finely_cut() if grid.crs else self.shapes
-        placed = shapely.transform(shapes, lambda xy: np.column_stack(grid.from_map(xy[:, 0], xy[:, 1], self.crs)))
-        xy, owner = shapely.get_coordinates(placed, return_index=True)
+        xy, owner = shapely.get_coordinates(shapes, return_index=True)
+        # GeoJSON claims degrees even when it holds pixels, so its size must tell.
+        if (
+            self.crs
+            and not grid.placed
+            and (not CRS.from_user_input(self.crs).is_geographic or np.ptp(xy, axis=0).max() < 3)
+        ):
+            raise ImageryError(
+                f"{self.label} is in map coordinates, and the images have none. Georeference the images, "
+                "or draw the polygons in their columns and rows."
+            )
+        xy = np.column_stack(grid.from_map(xy[:, 0], xy[:, 1], self.crs))
+        placed = shapely.set_coordinates(shapes.copy(), np.nan_to_num(xy, posinf=0, neginf=0))
         placed[owner[~np.isfinite(xy).all(axis=1)]] = shapely.Polygon()
         return shapely.make_valid(placed, method="structure", keep_collapsed=False)
 
@@ -91,13 +113,14 @@ def read_features(path: Path, layer: str | None = None) -> Features:
         with for_pyogrio(path) as reachable:
             tables = [(name, _read_layer(source, name)) for source, name in _layers(reachable)]
     except (
+        UnicodeError,
         pyogrio.errors.DataSourceError,
         pyogrio.errors.DataLayerError,
         shapely.errors.GEOSException,
     ) as error:
         raise ImageryError(
             f"{path} cannot be read as polygons ({str(error).split(';')[0].rstrip('.')}). "
-            "Give GeoJSON, a GeoPackage, KML, or a Shapefile with its .shx, .dbf and .prj."
+            "Give GeoJSON in UTF-8, a GeoPackage, KML, or a Shapefile with its .shx, .dbf and .prj."
         ) from error
     found = [(name, table) for name, table in tables if len(table[1])]
     if not found:
@@ -112,7 +135,9 @@ def read_features(path: Path, layer: str | None = None) -> Features:
     if crs and CRS.from_user_input(crs).is_geographic:
         shapes = _unbroken_at_180(shapes)
     shapes = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
-    return Features(str(path), crs, shapes, [row for table in chosen for row in table[2]])
+    return Features(
+        str(path), crs, shapes, [row for table in chosen for row in table[2]], sum(table[3] for table in chosen)
+    )
 
 
 @contextmanager
@@ -138,10 +163,11 @@ def _layers(path: Path) -> list[tuple[str, str]]:
     return [(source, str(name)) for source in sources for name, _ in pyogrio.list_layers(source)]
 
 
-def _read_layer(source: str, layer: str) -> tuple[str | None, NDArray[np.object_], list[dict[str, Any]]]:
+def _read_layer(source: str, layer: str) -> tuple[str | None, NDArray[np.object_], list[dict[str, Any]], int]:
+    """CRS, polygons, their fields, and the number of other features."""
     about, _, wkb, columns = pyogrio.raw.read(source, layer=layer, force_2d=True, max_features=MAX_FEATURES + 1)
     if wkb is None:
-        return None, np.array([], object), []
+        return None, np.array([], object), [], 0
     if len(wkb) > MAX_FEATURES:
         raise ImageryError(
             f"{source} has over {MAX_FEATURES:,} features, which is the limit. Use a raster, or split it."
@@ -152,7 +178,7 @@ def _read_layer(source: str, layer: str) -> tuple[str | None, NDArray[np.object_
         shapes[mixed] = shapely.MultiPolygon(list(parts[shapely.get_dimensions(parts) == 2]))
     polygons = np.flatnonzero((shapely.get_dimensions(shapes) == 2) & ~shapely.is_empty(shapes))
     rows = [{key: column[i] for key, column in zip(about["fields"], columns, strict=True)} for i in polygons]
-    return about["crs"], shapes[polygons], rows
+    return about["crs"], shapes[polygons], rows, len(shapes) - len(polygons)
 
 
 def _unbroken_at_180(shapes: NDArray[np.object_]) -> NDArray[np.object_]:

@@ -52,10 +52,15 @@ def is_auto(model: str | os.PathLike[str]) -> bool:
 
 
 def choose(
-    pair: Pair, model: str | os.PathLike[str], settings: Mapping[str, Any], *, for_forest: bool = False
+    pair: Pair,
+    model: str | os.PathLike[str],
+    settings: Mapping[str, Any],
+    *,
+    device: str = "auto",
+    for_forest: bool = False,
 ) -> Choice:
     name, because = _automatic(pair, for_forest) if is_auto(model) else (model, None)
-    detector = open_detector(name, settings)
+    detector = open_detector(name, settings, device)
     if missing := [band for band in detector.info.bands if band not in pair.bands]:
         raise ModelError(
             f"{detector.info.name} needs the bands {', '.join(missing)}, but {pair.before.label} and "

@@ -67,6 +67,11 @@ class MapFigures:
             "largest_regions": [self._region(number) for number in range(len(self.written.largest))],
         }
 
+    def warnings(self) -> list[str]:
+        if self.mapper.baseline is None or self.written.counts.baseline.px.any():
+            return []
+        return ["The baseline map marks no forest here, so no loss is called forest loss. Check its values."]
+
     def zone_rows(self) -> list[ZoneRow]:
         zones = self.mapper.zones
         if zones is None:

@@ -93,7 +93,7 @@ def inspect(
         overlap=None if other is None else _overlap(pair),
         shift=shift_record(pair),
         model=AutoModel(name=info.name, because=choice.because, sees=info.sees),
-        warnings=list(pair.notes) if other is None else pair_warnings(pair),
+        warnings=list(pair.notes) if other is None else pair_warnings(pair, choice.least_shift_px),
     )
 
 

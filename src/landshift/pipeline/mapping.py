@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from landshift.analysis.classes import FOREST_LOSS, UNOBSERVED, VEGETATION_LOSS, ChangeClass
+from landshift.analysis.classes import FOREST_LOSS, UNCHANGED, UNOBSERVED, VEGETATION_LOSS, ChangeClass
 from landshift.analysis.outlines import CORNER
 from landshift.analysis.place import count_by_ninth
 from landshift.analysis.regions import Pieces, Regions, find_pieces, join, label
@@ -18,7 +18,9 @@ from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import M2_PER_HA, pixel_areas_m2
 from landshift.pipeline.scratch import Scratch
 from landshift.pipeline.tiler import OUTSIDE
+from landshift.progress import Progress
 from landshift.results.rasters import stored_threshold
+from landshift.threads import ordered_map
 
 
 @dataclass
@@ -51,7 +53,7 @@ class MappedTile:
 
 @dataclass(frozen=True, kw_only=True)
 class Mapper:
-    """Goes over the scored tiles twice: to find the regions, then to draw and count those that stay."""
+    """Goes over the scored tiles to drop small regions, to find the rest, and to draw and count them."""
 
     grid: Grid
     frame: Window
@@ -60,44 +62,45 @@ class Mapper:
     tile_px: int
     classes: tuple[ChangeClass, ...]
     threshold: float
-    min_area_ha: float
     baseline: Area | None
     zones: Zones | None
 
-    def pieces(self, tile: Window) -> Pieces | None:
-        score, kind = self.scratch.scores(tile)
-        changed = self._changed(score)
-        if not changed.any():
-            return None
-        if self.baseline is not None:
-            kind = self._with_forest_loss(kind, changed & self.baseline.read(tile))
-        pieces, corners = find_pieces(tile, changed, score, kind, self._values, pixel_areas_m2(self.grid, tile))
-        self.scratch.save("corners", tile, corners)
-        return pieces
+    def find_regions(self, tiles: list[Window], workers: int, progress: Progress) -> Regions:
+        pieces = []
+        for done, found in enumerate(ordered_map(self._pieces, tiles, workers), 1):
+            pieces.append(found)
+            progress("Joining regions", done, len(tiles))
+        return join(filter(None, pieces), self.grid.window, self.tile_px, len(self.classes))
 
-    def regions(self, pieces: list[Pieces | None]) -> Regions:
-        return join(
-            filter(None, pieces),
-            self.grid.window,
-            self.tile_px,
-            len(self.classes),
-            self.min_area_ha * M2_PER_HA,
-        )
+    def drop_small(
+        self, tiles: list[Window], least_ha: float, aoi: Area | None, workers: int, progress: Progress
+    ) -> None:
+        """Take the class from small regions' pixels, and only then cut the tiles to the area of interest."""
+        regions = self.find_regions(tiles, workers, progress)
+
+        def sieve(tile: Window) -> None:
+            score, kind = planes = self.scratch.scores(tile)
+            if tile in regions.offsets:
+                count, labels = label(changed := self._changed(score, kind))
+                # A region of exactly the least area stays, however its sum was rounded.
+                small = regions.m2_by_label(tile, count) < least_ha * M2_PER_HA * (1 - 1e-9)
+                kind[changed & small.take(labels)] = UNCHANGED
+            if aoi is not None:
+                outside = ~aoi.read(tile)
+                score[outside], kind[outside] = UNOBSERVED, OUTSIDE
+            self.scratch.save("scores", tile, planes)
+
+        for _ in ordered_map(sieve, tiles, workers):
+            pass
 
     def corners(self, tile: Window, regions: Regions) -> NDArray[np.void]:
         return regions.in_parts(self.scratch.load("corners", tile, CORNER), regions.offsets[tile])
 
     def draw(
-        self,
-        tile: Window,
-        regions: Regions,
-        look: Callable[[Window, NDArray[np.uint8], NDArray[np.bool_] | None], None],
+        self, tile: Window, look: Callable[[Window, NDArray[np.uint8], NDArray[np.bool_] | None], None]
     ) -> MappedTile:
         score, kind = self.scratch.scores(tile)
-        changed = self._changed(score)
-        if self.min_area_ha and tile in regions.offsets:
-            count, labels = label(changed)
-            changed = regions.kept(tile, count).take(labels)
+        changed = self._changed(score, kind)
         forest = None if self.baseline is None else self.baseline.read(tile)
         change = (kind if forest is None else self._with_forest_loss(kind, changed & forest)) * changed
         areas = pixel_areas_m2(self.grid, tile)
@@ -116,12 +119,23 @@ class Mapper:
         look(tile, change, inside)
         return MappedTile(change, score, counts)
 
+    def _pieces(self, tile: Window) -> Pieces | None:
+        score, kind = self.scratch.scores(tile)
+        changed = self._changed(score, kind)
+        if not changed.any():
+            return None
+        if self.baseline is not None:
+            kind = self._with_forest_loss(kind, changed & self.baseline.read(tile))
+        pieces, corners = find_pieces(tile, changed, score, kind, self._values, pixel_areas_m2(self.grid, tile))
+        self.scratch.save("corners", tile, corners)
+        return pieces
+
     @cached_property
     def _values(self) -> list[int]:
         return [item.value for item in self.classes]
 
-    def _changed(self, score: NDArray[np.uint8]) -> NDArray[np.bool_]:
-        return (score >= stored_threshold(self.threshold)) & (score != UNOBSERVED)
+    def _changed(self, score: NDArray[np.uint8], kind: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        return (score >= stored_threshold(self.threshold)) & (score != UNOBSERVED) & (kind != UNCHANGED)
 
     def _with_forest_loss(self, kind: NDArray[np.uint8], in_forest: NDArray[np.bool_]) -> NDArray[np.uint8]:
         if FOREST_LOSS not in self.classes:

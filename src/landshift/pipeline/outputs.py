@@ -38,13 +38,7 @@ class WrittenMap:
 def write_map(
     folder: Path, mapper: Mapper, tiles: list[Window], overview: Overview, workers: int, progress: Progress
 ) -> WrittenMap:
-    pieces = []
-    for done, found in enumerate(ordered_map(mapper.pieces, tiles, workers), 1):
-        pieces.append(found)
-        progress("Joining regions", done, len(tiles))
-    regions = mapper.regions(pieces)
-    del pieces
-
+    regions = mapper.find_regions(tiles, workers, progress)
     counts = Counts()
     largest: dict[int, shapely.Geometry] = {}
     with ExitStack() as stack:
@@ -52,7 +46,7 @@ def write_map(
         stack.callback(change.dataset.close)
         score = score_writer(folder / SCORE_FILE, mapper.scratch.folder, mapper.grid)
         stack.callback(score.dataset.close)
-        drawn = ordered_map(partial(mapper.draw, regions=regions, look=overview.add_map), tiles, workers)
+        drawn = ordered_map(partial(mapper.draw, look=overview.add_map), tiles, workers)
         for done, (tile, mapped) in enumerate(zip(tiles, drawn, strict=True), 1):
             change.write(tile, mapped.change)
             score.write(tile, mapped.score)

@@ -11,6 +11,7 @@ from landshift.imagery.grid import Grid, crs_name
 from landshift.imagery.ground import pixel_size_m
 from landshift.imagery.image import Image
 from landshift.imagery.pair import Pair
+from landshift.imagery.sampling import PATCH_PX
 from landshift.imagery.scene import Scene
 from landshift.results.summary import GridRecord, ImageRecord, SceneRecord, ShiftRecord
 
@@ -57,8 +58,16 @@ def shift_record(pair: Pair) -> ShiftRecord | None:
     )
 
 
-def pair_warnings(pair: Pair) -> list[str]:
+def pair_warnings(pair: Pair, tolerated_shift_px: float) -> list[str]:
     warnings = [*_date_warnings(pair.before.dates, pair.after.dates), *pair.notes]
+    found = pair.alignment
+    if found and found.reliable and not found.applied and found.size_px >= max(tolerated_shift_px, 1):
+        warnings.append(f"The images are {found.size_px:.1f} px apart and were left so: edges will show as change.")
+    elif not (found and found.reliable) and not tolerated_shift_px and min(pair.grid.window.shape) >= PATCH_PX:
+        warnings.append(
+            "The images could not be shown to line up. If one is turned, stretched or far off, the map is "
+            "wrong: compare them with the report's swipe, and georeference one again."
+        )
     unscreened = [
         name
         for name, image in (("earlier", pair.before), ("later", pair.after))

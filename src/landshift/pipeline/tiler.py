@@ -26,7 +26,7 @@ _BOX_STEP_PX = 128
 @dataclass(frozen=True)
 class Scored:
     tiles: list[Window]
-    """Those with any pixel in the area of interest, row by row."""
+    """Those with any pixel scored, row by row."""
     used_px: tuple[NDArray[np.int64], NDArray[np.int64]]
     """For each date, the observed pixels that each of its scenes gave."""
 
@@ -37,21 +37,27 @@ def score_tiles(
     scratch: Scratch,
     *,
     aoi: Area | None,
+    reach: Area | None,
     look: Callable[[Patch], None],
     workers: int,
     progress: Progress,
 ) -> Scored:
-    """Save every tile's scores. `look` is shown each tile's imagery, from the workers' threads."""
+    """Save the scores of all that is within `reach`, which holds the area of interest.
+
+    `look` is shown each tile's imagery, from the workers' threads.
+    """
     images = (pair.before, pair.after)
 
     def work(tile: Window) -> list[NDArray[np.int64]] | None:
-        inside = None if aoi is None else aoi.read(tile)
+        inside = None if reach is None else reach.read(tile)
         if inside is not None and not inside.any():
             return None
         patch, planes = score_tile(pair, fitted, tile, inside)
         scratch.save("scores", tile, planes)
         look(patch)
         counted = planes[0][patch.window.within(tile)] != UNOBSERVED
+        if aoi is not None and aoi is not reach:
+            counted &= aoi.read(patch.window)
         return [
             np.array([np.count_nonzero(counted)])
             if source is None

@@ -19,6 +19,7 @@ _OWN_WEIGHT = np.float32(0.1)
 _MOST_LENT = 2
 # On the edge of a strong change, a pixel with less than this share of it is mostly unchanged ground.
 _EDGE_SHARE = 0.3
+_STANDS_ALONE = 3
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -28,7 +29,7 @@ class Context:
 
     @property
     def reach_px(self) -> int:
-        return self._radius + 1
+        return max(self._radius, 1) + 1
 
     def smooth(self, values: Plane, observed: NDArray[np.bool_]) -> Plane:
         if not self.sigma_px:
@@ -64,6 +65,12 @@ class Context:
     def score(self, distance: Plane, observed: NDArray[np.bool_]) -> Plane:
         """From distances in thresholds, zero where not observed, to scores: 0.5 is the threshold."""
         evidence = self.smooth(np.minimum(distance, _MOST_LENT), observed)
+        # Smoothing would lose a road one pixel wide: a strong pixel between two others stands alone.
+        if (strong := (distance > _STANDS_ALONE).view(np.uint8)).any():
+            in_line = (cv2.boxFilter(strong, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT) >= 3) & (
+                strong > 0
+            )
+            np.maximum(evidence, 1, out=evidence, where=in_line)
         if evidence.max() >= 1:
             evidence[~observed] = _MOST_LENT  # the rim of a cloud is no edge of a region
             strongest = cv2.dilate(distance, _NEIGHBOURS)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -29,7 +30,7 @@ def open_scenes(source: str | os.PathLike[str], bands: Sequence[str] | None = No
     if is_url(text):
         if urlsplit(text).path.lower().endswith(_REMOTE_RASTER_SUFFIXES):
             return [file_scene(open_raster(text), bands)]
-        return [stac.item_scene(stac.fetch_item(text), text)]
+        return [stac.item_scene(*stac.fetch_item(text))]
     if text.upper().startswith(_SUBDATASET_PREFIXES):
         return [file_scene(Raster(text), bands)]
     path = Path(text).expanduser()
@@ -53,10 +54,11 @@ def _items(members: list[Member]) -> list[Scene]:
 
 def _in_delivery(path: Path, bands: Sequence[str] | None) -> list[Scene]:
     members = list_members(path)
-    scenes = _products(members) or _items(members) or loose_files.find(members, bands)
+    scenes = _items(members) or _with_strays_noted(_products(members), members) or loose_files.find(members, bands)
     if not scenes:
         raise ImageryError(
-            f"{path} holds no image. Give a raster file, or a product's folder or archive with its band files."
+            f"{path} holds no image. Give a raster file, or a product's folder or archive with its band files; "
+            "an archive within an archive must be unpacked first."
         )
     # An archive often lies beside the folder that it was unpacked into.
     unique = {
@@ -65,6 +67,21 @@ def _in_delivery(path: Path, bands: Sequence[str] | None) -> list[Scene]:
     if len(unique) > MAX_SCENES:
         raise ImageryError(f"{path} holds {len(unique):,} scenes; the limit for one date is {MAX_SCENES}. Use a VRT.")
     return list(unique.values())
+
+
+def _with_strays_noted(products: list[Scene], members: list[Member]) -> list[Scene]:
+    """A product's own spare files begin as its bands do, or lie in its .SAFE; any other is worth a word."""
+    starts = tuple({Path(raster.label).name[:3] for scene in products for raster in scene.rasters})
+    strays = [
+        m.name
+        for m in loose_files.rasters_among(members)
+        if not m.name.startswith(starts) and ".SAFE" not in str(m.path)
+    ]
+    if not products or not strays:
+        return products
+    names = ", ".join(strays[:3]) + "…" * (len(strays) > 3)
+    note = f"{names} lay beside the products and went unused, being of no known sensor."
+    return [replace(products[0], notes=(*products[0].notes, note)), *products[1:]]
 
 
 def _by_metadata(path: Path, bands: Sequence[str] | None) -> list[Scene]:

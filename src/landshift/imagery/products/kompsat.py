@@ -5,6 +5,7 @@ KOMPSAT-2 is left to `--bands`: published sources disagree on its band order.
 
 import re
 from collections import defaultdict
+from pathlib import PurePosixPath
 
 from landshift.imagery.products.dates import first_date
 from landshift.imagery.products.listing import Member
@@ -16,12 +17,12 @@ _BANDS = {"blue": ("B", "MS1"), "green": ("G", "MS2"), "red": ("R", "MS3"), "nir
 
 
 def find(members: list[Member]) -> list[Scene]:
-    products: dict[tuple[str, str], dict[str, Member]] = defaultdict(dict)
+    products: dict[tuple[PurePosixPath, str, str], dict[str, Member]] = defaultdict(dict)
     for member in members:
         if match := _FILE.fullmatch(member.name):
             code = match["band"].upper().removeprefix("P")  # pan-sharpened
             band = next(name for name, codes in _BANDS.items() if code in codes)
-            products[match["id"], match["model"].upper()][band] = member
+            products[member.path.parent, match["id"], match["model"].upper()][band] = member
     return [
         Scene(
             name=name,
@@ -30,5 +31,5 @@ def find(members: list[Member]) -> list[Scene]:
             sensor=f"KOMPSAT-{model}",
             date=first_date(name),
         )
-        for (name, model), files in products.items()
+        for (_, name, model), files in products.items()
     ]

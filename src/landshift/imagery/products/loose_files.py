@@ -9,20 +9,26 @@ from typing import Any
 
 from landshift.errors import ImageryError
 from landshift.imagery import bands as naming
+from landshift.imagery import quality
 from landshift.imagery.products.dates import first_date
 from landshift.imagery.products.listing import Member
-from landshift.imagery.products.single_file import band_layer, file_scene, with_reflectance_judged
+from landshift.imagery.products.single_file import (
+    band_layer,
+    file_scene,
+    sentinels,
+    with_landsat_scaling,
+    with_reflectance_judged,
+)
 from landshift.imagery.raster import Raster
-from landshift.imagery.scene import Band, Scene
+from landshift.imagery.scene import Band, QualityMask, Scene
 
 _SUFFIXES = {".tif", ".tiff", ".jp2", ".img", ".vrt", ".png", ".jpg", ".jpeg", ".bsq", ".bil", ".bip", ".dat"}
 _NOT_IMAGERY = re.compile(r"(?<![a-z])(thumb\w*|preview|browse|quicklook|qa|udm2?|\w*mask)(?![a-z])", re.I)
 
 
 def find(members: list[Member], given: Sequence[str] | None) -> list[Scene]:
-    images = [m for m in members if m.path.suffix.lower() in _SUFFIXES and not _NOT_IMAGERY.search(m.path.stem)]
-    results = {member.path.parent for member in members if member.name == "regions.gpkg"}  # landshift's own
-    rasters = [member.raster() for member in images if member.path.parent not in results]
+    images = rasters_among(members)
+    rasters = [member.raster() for member in images]
     # Beside georeferenced files, the others are pictures of them.
     rasters = [raster for raster in rasters if raster.grid.placed] or rasters
     planes = [raster for raster in rasters if raster.count == 1 and raster.palette is None]
@@ -37,6 +43,25 @@ def find(members: list[Member], given: Sequence[str] | None) -> list[Scene]:
     return [file_scene(group[0], given) if len(group) == 1 else _stacked(group, given) for group in groups.values()]
 
 
+def rasters_among(members: list[Member]) -> list[Member]:
+    """Without previews, unknown masks, and landshift's own results."""
+    results = {member.path.parent for member in members if member.name == "regions.gpkg"}
+    headed = {member.path.with_suffix("") for member in members if member.path.suffix.lower() == ".hdr"}
+    return [
+        member
+        for member in members
+        if (member.path.suffix.lower() in _SUFFIXES or member.path in headed)
+        and member.path.parent not in results
+        and (_mask_kind(member.path) or not _NOT_IMAGERY.search(member.path.stem))
+    ]
+
+
+def _mask_kind(path: PurePosixPath) -> str | None:
+    words = re.split(r"[-_. ]+", path.stem.lower())
+    runs = {"".join(words[start : start + length]) for start in range(len(words)) for length in (1, 2)}
+    return next((kind for kind in quality.MASKS if kind in runs), None)
+
+
 def _first_on_same_ground(raster: Raster, candidates: list[Raster]) -> Raster:
     grid = raster.grid
     for other in candidates:
@@ -48,6 +73,9 @@ def _first_on_same_ground(raster: Raster, candidates: list[Raster]) -> Raster:
 
 
 def _stacked(rasters: list[Raster], given: Sequence[str] | None) -> Scene:
+    kinds = {raster: _mask_kind(PurePosixPath(raster.label)) for raster in rasters}
+    masks = tuple(QualityMask(kind, raster, (1,), quality.MASKS[kind]) for raster, kind in kinds.items() if kind)
+    rasters = [raster for raster in rasters if not kinds[raster]] or rasters
     rasters = sorted(
         rasters, key=lambda r: [int(p) if p.isdigit() else p for p in re.split(r"([0-9]+)", r.label.lower())]
     )
@@ -56,6 +84,8 @@ def _stacked(rasters: list[Raster], given: Sequence[str] | None) -> Scene:
     words = [re.split(r"[-_. ]+", path.stem) for path in paths]
     common = set.intersection(*map(set, words))
     labels = [" ".join(word for word in row if word not in common) or row[-1] for row in words]
+    if is_landsat := all(re.search(r"sr_b(and)?\d", path.stem, re.I) for path in paths):
+        labels = [label if label.lower().startswith("sr") else f"SR {label}" for label in labels]
     known = [
         naming.known_name(label) or naming.known_name(raster.descriptions[0] or "") or by_code
         for label, raster, by_code in zip(labels, rasters, naming.names_from_labels(labels), strict=True)
@@ -72,13 +102,18 @@ def _stacked(rasters: list[Raster], given: Sequence[str] | None) -> Scene:
         names, named_by = list(given), "user"
     elif len(set(names)) < len(names):
         raise ImageryError(f"The files in {paths[0].parent} do not say which band each is ({listed}). Use --bands.")
+    # Counts are never zero where a sensor saw the ground.
+    zero = (0,) if len(rasters) >= 3 and all(raster.dtypes[0].startswith("uint") for raster in rasters) else ()
     scene = Scene(
         name=paths[0].parent.name or paths[0].stem,
         layers=tuple(
-            band_layer(raster, Band(name, 1, raster.scales[0], raster.offsets[0]))
+            band_layer(raster, Band(name, 1, raster.scales[0], raster.offsets[0]), (*sentinels(raster), *zero))
             for raster, name in zip(rasters, names, strict=True)
             if name != naming.SKIP
         ),
         named_by=named_by,
+        masks=masks,
     )
+    if is_landsat:
+        scene = with_landsat_scaling(scene)
     return with_reflectance_judged(replace(scene, date=first_date(paths[0].name) or first_date(scene.name)))

@@ -23,21 +23,27 @@ def find(members: list[Member]) -> list[Scene]:
     matches = [(match, member) for member in members if (match := _IMAGE.fullmatch(member.name))]
     # Of several renderings of one scene, surface reflectance is entered last.
     matches.sort(key=lambda item: (item[0]["kind"].lower() != "visual", bool(item[0]["sr"])))
-    best = {match["id"]: (match, member) for match, member in matches}
-    scenes = [_scene(name, match, image, members) for name, (match, image) in sorted(best.items())]
-    if scenes:
-        return scenes
+    best = {(match["id"], _place(member)): (match, member) for match, member in matches}
+    scenes = [_scene(match["id"], match, image, members) for match, image in best.values()]
     # An order merged by Planet is named for no scene; its mask tells what it is.
     paths = {member.path: member for member in members}
-    return [
-        _masked(_analytic(member, "composite", surface=True), mask)
+    return scenes or [
+        _masked(_analytic(member, member.path.stem, surface=True), mask)
         for member in members
-        if member.name == "composite.tif" and (mask := paths.get(member.path.with_name("composite_udm2.tif")))
+        if member.name.endswith("composite.tif")
+        and (mask := paths.get(member.path.with_stem(f"{member.path.stem}_udm2")))
     ]
+
+
+def _place(image: Member) -> tuple[float, ...]:
+    """Two orders may hold different clips of one scene."""
+    with image.raster() as raster:
+        return tuple(raster.grid.transform)
 
 
 def _scene(name: str, match: re.Match[str], image: Member, members: list[Member]) -> Scene:
     related = [member for member in members if member.name.startswith(f"{name}_")]
+    related.sort(key=lambda member: -len(set(member.path.parents) & set(image.path.parents)))
     if match["kind"].lower() == "visual":
         scene = replace(file_scene(image.raster()), name=name, sensor="PlanetScope", date=first_date(name))
     else:

@@ -36,8 +36,8 @@ def find(members: list[Member]) -> list[Scene]:
     return [
         _scene(folder, prefix, files, members)
         for (folder, prefix), files in sorted(groups.items())
-        if set(files) != {"SCL"}
-        and (_TELLTALE.search(f"{folder}/{prefix}") or {"B8A", "B12", "SCL"} & set(files) or _only_10m(files))
+        if {"B02", "B03", "B04", "B08"} & set(files)
+        and (_TELLTALE.search(prefix or folder.name) or {"B8A", "B12", "SCL"} & set(files) or _only_10m(files))
     ]
 
 
@@ -89,9 +89,24 @@ def _scene(folder: PurePosixPath, prefix: str, files: dict[str, Member], members
         sensor="Sentinel-2 " + ("L2A" if level2 else "L1C"),
         reflectance="surface" if level2 else "top of atmosphere",
         masks=tuple(masks),
-        weak_masks="SCL" not in files,
     )
-    return _with_metadata(scene, metadata) if metadata else _without_metadata(scene, folder, prefix)
+    if metadata:
+        return _with_metadata(scene, metadata)
+    scene = replace(scene, date=_sensing_date(folder, prefix))
+    return _if_rescaled(scene) or _with_offset_judged(scene, f"{folder}/{prefix}")
+
+
+def _if_rescaled(scene: Scene) -> Scene | None:
+    """Exports, such as the Copernicus Browser's, hold reflectance itself, or stretch it over their type."""
+    first = scene.layers[0]
+    kind = np.dtype(first.raster.dtypes[0])
+    if kind.kind == "f" and np.max(glimpse(first, first.bands[0]), initial=0) < 3 * SCALE:
+        return scene.with_bands(lambda band: replace(band, scale=1.0))
+    if kind == np.uint8:
+        return replace(scene.with_bands(lambda band: replace(band, scale=1.0)), reflectance=None)
+    if kind == np.uint16 and "(raw)" in first.raster.label.lower():
+        return scene.with_bands(lambda band: replace(band, scale=1 / 65535))
+    return None
 
 
 def _with_metadata(scene: Scene, metadata: Member) -> Scene:
@@ -109,11 +124,10 @@ def _with_metadata(scene: Scene, metadata: Member) -> Scene:
     return replace(scene, name=name, date=first_date(root.findtext(".//PRODUCT_START_TIME")))
 
 
-def _without_metadata(scene: Scene, folder: PurePosixPath, prefix: str) -> Scene:
+def _with_offset_judged(scene: Scene, path: str) -> Scene:
     """The offset follows the baseline in a name, or else the pixels; never the date."""
-    scene = replace(scene, date=_sensing_date(folder, prefix))
     offset = scene.with_bands(lambda band: replace(band, offset=OFFSET))
-    if baseline := re.search(r"_N(\d\d)\.?(\d\d)(?!\d)", f"{folder}/{prefix}"):
+    if baseline := re.search(r"_N(\d\d)\.?(\d\d)(?!\d)", path):
         old = float(f"{baseline[1]}.{baseline[2]}") < FIRST_BASELINE_WITH_OFFSET
         return scene if old else with_offset_checked(offset)
     darkest = [np.percentile(v, 0.5) for layer in offset.layers if (v := glimpse(layer, layer.bands[0])).size]

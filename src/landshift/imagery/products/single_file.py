@@ -16,15 +16,11 @@ from landshift.imagery.products.dates import dates_in, first_date
 from landshift.imagery.raster import Raster
 from landshift.imagery.scene import Band, Layer, QualityMask, Scene
 
-# Quality bands that people stack with the imagery, by description. Those with no rule are left out.
-_QUALITY_BANDS = {
-    "scl": quality.sentinel2_scl,
-    "qapixel": quality.landsat_collection2,
-    "pixelqa": quality.landsat_collection1,
-    **dict.fromkeys(("qa10", "qa20", "qa60", "qaradsat", "radsatqa", "srqaaerosol", "aot", "wvp")),
-}
 _DATE_TAGS = ("acquisitiondatetime", "acquisitiontime", "acquisitiondate", "dateacquired", "sensingtime")
 _CORNER_PX = 16
+_SENTINELS = (-9999, -32768)
+
+LANDSAT_C2_SCALE, LANDSAT_C2_OFFSET = 2.75e-5, -0.2
 
 
 def band_layer(raster: Raster, band: Band, fill: Sequence[float] = ()) -> Layer:
@@ -39,9 +35,9 @@ def file_scene(raster: Raster, given: Sequence[str] | None = None) -> Scene:
     masks = tuple(
         QualityMask(str(raster.descriptions[index - 1]), raster, (index,), decode)
         for index, label in labels.items()
-        if (decode := _QUALITY_BANDS.get(label))
+        if (decode := quality.MASKS.get(label))
     )
-    indexes = [index for index, label in labels.items() if label not in _QUALITY_BANDS] or list(labels)
+    indexes = [index for index, label in labels.items() if label not in quality.NOT_IMAGERY] or list(labels)
     alpha = None
     if given is not None and len(given) == raster.count and given[-1] != naming.SKIP:
         indexes = list(labels)
@@ -77,7 +73,19 @@ def file_scene(raster: Raster, given: Sequence[str] | None = None) -> Scene:
         masks=masks,
         notes=tuple(notes),
     )
+    if any(label.startswith("srb") for label in labels.values()):
+        scene = with_landsat_scaling(scene)
     return with_reflectance_judged(scene)
+
+
+def with_landsat_scaling(scene: Scene) -> Scene:
+    """For Landsat surface reflectance that does not say how it is stored: Collection 2 has zero at 7273."""
+    layer = scene.layers[0]
+    if layer.raster.dtypes[0] == "int16" or any(band.scale != 1 for band in scene.bands):
+        return scene
+    if not (values := glimpse(layer, layer.bands[0])).size or np.percentile(values, 5) < 6000:
+        return scene
+    return scene.with_bands(lambda band: replace(band, scale=LANDSAT_C2_SCALE, offset=LANDSAT_C2_OFFSET))
 
 
 def with_reflectance_judged(scene: Scene) -> Scene:
@@ -163,24 +171,29 @@ def _with_fill(layer: Layer, notes: list[str]) -> Layer:
         return replace(layer, blank=declared.pop())
     if declared or layer.alpha or raster.has_mask or raster.palette is not None:
         return replace(layer, fill=tuple(declared))
-    blank = _undeclared_fill(layer)
-    if blank is not None:
-        notes.append(f"{raster.label} declares no fill value, but has a blank corner: {blank:g} was taken for no data.")
+    if raster.dtypes[0] != "uint8" or raster.count > 4:
+        return replace(layer, fill=sentinels(raster), blank=0 if len(layer.bands) >= 3 else None)
+    if len(layer.bands) < 3 or (blank := _collar(layer)) is None:
+        return layer
+    notes.append(f"{raster.label} declares no fill value, but has a blank corner: {blank:g} was taken for no data.")
     return replace(layer, blank=blank)
 
 
-def _undeclared_fill(layer: Layer) -> float | None:
-    """The value of a blank collar, which always takes in a corner of the image."""
+def sentinels(raster: Raster) -> tuple[float, ...]:
+    """Values that no image holds by measurement, whether or not it declares them."""
+    return () if raster.dtypes[0].startswith(("uint", "int8", "complex")) else _SENTINELS
+
+
+def _collar(layer: Layer) -> float | None:
+    """In a photograph, black and white are fill only if it has a collar, which always takes in a corner."""
     raster, grid = layer.raster, layer.raster.grid
     if min(grid.height, grid.width) < 2 * _CORNER_PX:
         return None
-    # With one or two bands, zero is as likely to be a measurement.
-    fills = {-9999, -32768, 65535} | ({0} if len(layer.bands) >= 3 else set())
     for row in (0, grid.height - _CORNER_PX):
         for col in (0, grid.width - _CORNER_PX):
             corner = raster.read([band.index for band in layer.bands], Window(row, col, _CORNER_PX, _CORNER_PX))
-            if corner.flat[0] in fills and (corner == corner.flat[0]).all():
-                return float(corner.flat[0].real)
+            if corner.flat[0] in (0, 255) and (corner == corner.flat[0]).all():
+                return float(corner.flat[0])
     return None
 
 

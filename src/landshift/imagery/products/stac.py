@@ -1,6 +1,7 @@
 """A STAC item, local or by URL. Its cloud-optimised GeoTIFFs are read by window."""
 
 import json
+import re
 import urllib.request
 from dataclasses import replace
 from http.client import HTTPException
@@ -14,7 +15,7 @@ from landshift.imagery import quality
 from landshift.imagery.products import sentinel2
 from landshift.imagery.products.dates import first_date
 from landshift.imagery.products.listing import MAX_METADATA_BYTES
-from landshift.imagery.products.single_file import band_layer, with_reflectance_judged
+from landshift.imagery.products.single_file import band_layer, with_landsat_scaling, with_reflectance_judged
 from landshift.imagery.raster import Raster, is_url, open_raster, without_secrets
 from landshift.imagery.scene import Band, Layer, QualityMask, Scene
 
@@ -22,21 +23,21 @@ Json = dict[str, Any]
 
 _TIMEOUT_S = 30
 _MASKS = {
-    "scl": ((1,), quality.sentinel2_scl),
-    "qapixel": ((1,), quality.landsat_collection2),
+    **{name: ((1,), decode) for name, decode in quality.MASKS.items()},
     "udm2": (quality.PLANET_UDM2_BANDS, quality.planet_udm2),
 }
 
 
-def fetch_item(url: str) -> Json:
+def fetch_item(url: str) -> tuple[Json, str]:
+    """The item, and the address that it came from after any redirection."""
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response:
-            content = response.read(MAX_METADATA_BYTES)
+            content, location = response.read(MAX_METADATA_BYTES), response.url
     except (OSError, HTTPException, ValueError) as error:
         raise ImageryError(f"{without_secrets(url)} could not be fetched ({error}). Check the address.") from error
     if (item := parse_item(content)) is None:
         raise ImageryError(f"{without_secrets(url)} is not a STAC item. Give the address of one item, or of a GeoTIFF.")
-    return item
+    return item, location
 
 
 def parse_item(content: bytes) -> Json | None:
@@ -45,6 +46,8 @@ def parse_item(content: bytes) -> Json | None:
         item = json.loads(content)
     except (ValueError, RecursionError):
         return None
+    if isinstance(item, dict) and isinstance(found := item.get("features"), list) and len(found) == 1:
+        item = found[0]  # a search with one answer
     return item if isinstance(item, dict) and item.get("type") == "Feature" and "assets" in item else None
 
 
@@ -61,8 +64,12 @@ def _scene(item: Json, location: str) -> Scene:
     properties = item.get("properties") or {}
     about = f"{properties.get('constellation')} {properties.get('platform')} {item.get('collection')}".lower()
     is_sentinel2 = "sentinel2" in naming.plain(about)
+    # Of one band at several resolutions or in several formats, the finest COG comes first.
+    by_key: dict[str, Json] = {}
+    for key, asset in sorted(item["assets"].items(), key=lambda entry: re.findall(r"(?:_\d\dm|-jp2)$", entry[0])):
+        by_key.setdefault(re.sub(r"(_\d\dm|-jp2)$", "", key), asset)
+    assets = list(by_key.items())
     # Renderings for the eye serve only where the item has nothing else.
-    assets = sorted(item["assets"].items(), key=lambda entry: entry[0].endswith("-jp2"))
     layers = _layers([(k, a) for k, a in assets if not _is_rendering(k, a)], location, is_sentinel2)
     layers = layers or _layers([(k, a) for k, a in assets if k == "visual"], location, False)
     if not layers:
@@ -87,7 +94,8 @@ def _scene(item: Json, location: str) -> Scene:
     if is_sentinel2 and layers[0].raster.dtypes[0] in ("uint16", "int16"):
         level = "top of atmosphere" if "l1c" in about + scene.name.lower() else "surface"
         return replace(_with_sentinel2_offset(scene, properties), reflectance=level)  # type: ignore[arg-type]
-    return with_reflectance_judged(scene)
+    is_landsat_level2 = "landsat" in about and re.search(r"l2|_sr", about + scene.name.lower())
+    return with_reflectance_judged(with_landsat_scaling(scene) if is_landsat_level2 else scene)
 
 
 def _is_rendering(key: str, asset: Json) -> bool:

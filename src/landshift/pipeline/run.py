@@ -1,0 +1,146 @@
+"""One run of a fitted detector over a prepared pair, into a folder."""
+
+import datetime
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import shapely
+
+from landshift import __version__
+from landshift.analysis.classes import FOREST_LOSS, VEGETATION_LOSS, ChangeClass
+from landshift.detectors.protocol import Fitted
+from landshift.errors import ImageryError, SettingError
+from landshift.imagery.pair import Pair
+from landshift.imagery.pairing import Source
+from landshift.pipeline.choice import Choice, missed_change
+from landshift.pipeline.figures import MapFigures
+from landshift.pipeline.mapping import Mapper
+from landshift.pipeline.outputs import WrittenMap, write_map
+from landshift.pipeline.records import grid_record, image_record, pair_warnings, shift_record
+from landshift.pipeline.scope import Scope
+from landshift.pipeline.scratch import Scratch
+from landshift.pipeline.tiler import Scored, score_tiles
+from landshift.progress import Progress
+from landshift.results.pictures import Overview
+from landshift.results.rasters import SCORE_STEPS, stored_threshold
+from landshift.results.report import write_report
+from landshift.results.result import AOI_FILE, CHANGE_FILE, REPORT_FILE, SUMMARY_FILE, ZONES_FILE
+from landshift.results.summary import Inputs, ModelRecord, Summary
+from landshift.results.vectors import append_polygons
+from landshift.results.zones_table import write_zones
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    pair: Pair
+    scope: Scope
+    choice: Choice
+    fitted: Fitted
+    threshold: float
+    min_area_ha: float
+
+    def write(
+        self, *, notes: Sequence[str], masks: Sequence[Source], files: Sequence[str], workers: int, progress: Progress
+    ) -> Summary:
+        pair, scope, info = self.pair, self.scope, self.choice.detector.info
+        overview = Overview(pair, scope.frame, self._mapper.classes)
+        scored, the_map = self._map(overview, workers, progress)
+        figures = MapFigures(self._mapper, the_map)
+        missed = missed_change(pair, self.folder / CHANGE_FILE) if self.choice.because and info.training_data else None
+        cautions = [*pair_warnings(pair, self.choice.least_shift_px), *scope.notes, *figures.warnings()]
+        summary = Summary(
+            format=1,
+            **figures.summary_fields(info.finds, missed),
+            warnings=[*notes, *cautions, *self.fitted.plan.notes],
+            model=self._model_record(),
+            inputs=Inputs(
+                before=image_record(pair.before, scored.used_px[0]),
+                after=image_record(pair.after, scored.used_px[1]),
+                bands=list(pair.bands),
+                masks=[os.fspath(source) for source in masks],
+                **scope.files,
+            ),
+            grid=grid_record(pair.grid),
+            shift=shift_record(pair),
+            min_area_ha=self.min_area_ha,
+            resumed_tiles=0,
+            files=sorted(files),
+            version=__version__,
+            created=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
+        )
+        zone_rows = figures.zone_rows()
+        if scope.zones is not None:
+            write_zones(self.folder / ZONES_FILE, zone_rows, [item.name for item in self._mapper.classes])
+        if scope.aoi is not None:
+            append_polygons(
+                self.folder / AOI_FILE, scope.aoi.shapes[~shapely.is_empty(scope.aoi.shapes)], {}, pair.grid
+            )
+        write_report(self.folder / REPORT_FILE, summary, pair.grid, overview, the_map.largest, zone_rows)
+        (self.folder / SUMMARY_FILE).write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        return summary
+
+    def _map(self, overview: Overview, workers: int, progress: Progress) -> tuple[Scored, WrittenMap]:
+        mapper, aoi = self._mapper, self.scope.aoi
+        mapper.scratch.folder.mkdir()
+        scored = score_tiles(
+            self.pair,
+            self.fitted,
+            mapper.scratch,
+            aoi=aoi,
+            reach=self.scope.reach(self.pair.grid, self.min_area_ha),
+            look=overview.add_imagery,
+            workers=workers,
+            progress=progress,
+        )
+        if not scored.used_px[0].any():
+            raise ImageryError(
+                f"No pixel in {self.scope.files.get('aoi', 'the overlap')} was observed on both dates. "
+                "Choose clearer images, or a wider area."
+            )
+        self.pair.close()  # frees its decoded blocks; the few later reads open the files again
+        if self.min_area_ha:
+            mapper.drop_small(scored.tiles, self.min_area_ha, aoi, workers, progress)
+        the_map = write_map(self.folder, mapper, scored.tiles, overview, workers, progress)
+        mapper.scratch.remove()
+        return scored, the_map
+
+    @cached_property
+    def _mapper(self) -> Mapper:
+        return Mapper(
+            grid=self.pair.grid,
+            frame=self.scope.frame,
+            scratch=Scratch(self.folder / "scratch"),
+            tile_px=self.fitted.plan.tile_px,
+            classes=self._classes(),
+            threshold=stored_threshold(self.threshold) / SCORE_STEPS,
+            baseline=self.scope.baseline,
+            zones=self.scope.zones,
+        )
+
+    def _classes(self) -> tuple[ChangeClass, ...]:
+        classes = self.fitted.plan.classes
+        if self.scope.baseline is None:
+            return classes
+        if not any(item.removes_plants for item in classes):
+            raise SettingError(
+                f"--within needs a map of vegetation loss, which {self.choice.detector.info.name} cannot make from "
+                "these bands. Use --model spectral, dndvi or dnbr, and name the bands with --bands."
+            )
+        return (FOREST_LOSS, *classes) if VEGETATION_LOSS in classes else classes
+
+    def _model_record(self) -> ModelRecord:
+        info = self.choice.detector.info
+        return ModelRecord(
+            name=info.name,
+            licence=info.licence,
+            finds=info.finds,
+            sees=info.sees,
+            training_data=info.training_data,
+            chosen_because=self.choice.because,
+            threshold=self._mapper.threshold,
+            settings=dict(info.settings),
+        )
