@@ -24,7 +24,7 @@ def sampler_of(*scenes):
 
 def toy_batch(bands=3, **shares):
     sampler = sampler_of(*(Scene(*toy_pair(seed, bands=bands)) for seed in range(3)))
-    return draw_batch(sampler, 32, 64, Augmentation(**NOTHING | shares))[:3]
+    return draw_batch(sampler, 32, 64, Augmentation(**NOTHING | shares))
 
 
 def coordinates(height, width, number):
@@ -52,18 +52,6 @@ def test_the_label_stays_on_what_is_new(shares):
     assert label.mean() > 0.02
     assert bright[label > 0.9].float().mean() > 0.99
     assert ((before - after).abs()[(label == 0).expand_as(after)] < 0.1).float().mean() > 0.85
-
-
-def test_drawn_buildings_are_labelled_where_they_are_new():
-    ground = np.full((3, 64, 64), 90, np.uint8)
-    one_pixel = np.arange(64 * 64).reshape(64, 64) == 0
-    shares = Augmentation(**NOTHING | {"draw_buildings": 1})
-    before, after, label, _ = draw_batch(sampler_of(Scene(ground, ground, one_pixel)), 32, 96, shares)
-    bare_before, bare_after = ((date - 90 / 255).abs().amax(1, keepdim=True) < 0.005 for date in (before, after))
-    assert 0.1 < label.mean() < 0.5
-    assert bare_before[label == 1].float().mean() > 0.95
-    assert bare_after[label == 1].float().mean() < 0.03
-    assert (~bare_before & ~bare_after & (label == 0)).float().mean() > 0.03
 
 
 @pytest.mark.parametrize("bands", [1, 3, 6])

@@ -12,7 +12,7 @@ from landshift.datasets.scene import Scene
 from landshift.errors import SettingError
 from landshift.training import bundling
 from landshift.training.crops import CropSampler
-from landshift.training.objectives import mask_loss
+from landshift.training.objective import mask_loss
 from landshift.training.recipe import Recipe, read_recipe
 from landshift.training.stages import follow_recipe
 from landshift.training.train import train
@@ -133,19 +133,9 @@ def test_minutes_replace_the_steps():
     assert result.curve[-1][0] == result.steps
 
 
-@pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
-)
-def test_a_student_learns_from_the_teacher_alone(device):
-    plain = tiny_recipe(steps=80)
-    teacher = {"network": {"settings": TINY_NETWORK | {"widths": [32]}}, "schedule": plain.schedule, "score_share": 1}
-    recipe = tiny_recipe(steps=80, teacher=teacher, augmentation={"repaint": 0, "relight": 0})
-    assert fitted(recipe, device).curve[-1][1] > 0.8
-
-
-def test_a_teacher_with_other_levels_is_refused_before_it_is_trained():
-    with pytest.raises(SettingError, match="same number of levels"):
-        fitted(tiny_recipe(teacher={"network": {}, "schedule": {"steps": 10**9}}))
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+def test_it_learns_on_a_gpu():
+    assert fitted(tiny_recipe(steps=160, augmentation={"repaint": 0, "relight": 0}), "cuda").curve[-1][1] > 0.8
 
 
 def test_the_float_graph_is_kept_where_eight_bits_lose_f1(tmp_path, monkeypatch):

@@ -49,10 +49,6 @@ class Compact(nn.Module):
         self.head = nn.Conv2d(widths[0], (classes - 1) * _FINEST_STRIDE**2, 3, padding=1)
 
     def forward(self, before: Tensor, after: Tensor) -> Tensor:
-        return self.logits_and_features(before, after)[0]
-
-    def logits_and_features(self, before: Tensor, after: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """With the features that a student may imitate."""
         height, width = before.shape[-2:]
         both = torch.cat([before, after])
         ragged = height % self.stride != 0 or width % self.stride != 0
@@ -67,7 +63,7 @@ class Compact(nn.Module):
         change = functional.pixel_shuffle(self.head(x), _FINEST_STRIDE)
         # Only differences of logits matter, so that of "no change" is fixed at zero.
         logits = functional.pad(change, (0, 0, 0, 0, 1, 0))
-        return logits[..., :height, :width] if ragged else logits, [*encoded[1:], x]
+        return logits[..., :height, :width] if ragged else logits
 
 
 def _conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:

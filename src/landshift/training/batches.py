@@ -8,7 +8,6 @@ from torch.nn import functional
 
 from landshift.training.crops import CropSampler
 from landshift.training.degrade import add_noise, compress, resample
-from landshift.training.drawn_buildings import draw_buildings
 from landshift.training.draws import chance, factor, uniform
 from landshift.training.recipe import Augmentation
 from landshift.training.relight import relight
@@ -27,8 +26,6 @@ class Batch(NamedTuple):
     after: Tensor
     label: Tensor
     """(N, 1, row, col)"""
-    drawn: Tensor
-    """(N, 1, 1, 1): 1 for the pairs that were given drawn buildings."""
 
 
 def draw_batch(sampler: CropSampler, count: int, size_px: int, shares: Augmentation) -> Batch:
@@ -36,8 +33,6 @@ def draw_batch(sampler: CropSampler, count: int, size_px: int, shares: Augmentat
     before, after, label = crops.split(sampler.bands, dim=1)
     after = _repaint(after, label, shares.repaint)
     before, after, label = _paste(before, after, label, shares.paste)
-    if drawn := round(count * shares.draw_buildings):
-        before[:drawn], after[:drawn], label[:drawn] = draw_buildings(before[:drawn], after[:drawn], label[:drawn])
     before, after, label = _copy_one_date(before, after, label, shares.unchanged)
 
     # Only the earlier date moves: labels outline what stands in the later one.
@@ -50,7 +45,7 @@ def draw_batch(sampler: CropSampler, count: int, size_px: int, shares: Augmentat
         shift_px=torch.cat([shift_px, torch.zeros_like(shift_px)]),
     )
     before, after = compress(add_noise(both, shares.noise), shares.jpeg).clamp(0, 1).chunk(2)
-    return Batch(before, after, label, (torch.arange(count, device=label.device) < drawn).float().view(-1, 1, 1, 1))
+    return Batch(before, after, label)
 
 
 def _repaint(after: Tensor, label: Tensor, share: float) -> Tensor:

@@ -15,7 +15,7 @@ from landshift.progress import Progress, silent
 from landshift.training.batches import draw_batch
 from landshift.training.crops import CropSampler
 from landshift.training.devices import replayable
-from landshift.training.objectives import Objective
+from landshift.training.objective import Objective
 from landshift.training.recipe import Augmentation, Schedule
 from landshift.training.validation import torch_predictor, validate
 
@@ -41,7 +41,6 @@ def fit(
     schedule: Schedule,
     augmentation: Augmentation,
     *,
-    stage: str = "Training",
     progress: Progress = silent,
 ) -> Fit:
     """Train `objective.net` on the sampler's device."""
@@ -83,7 +82,7 @@ def fit(
             curve.append((steps, f1))
             if f1 >= best_f1:
                 best, best_f1 = copy.deepcopy(average), f1
-        progress(stage, int(done * _PROGRESS_STEPS), _PROGRESS_STEPS)
+        progress("Training", int(done * _PROGRESS_STEPS), _PROGRESS_STEPS)
     return Fit(best, steps, curve)
 
 

@@ -61,7 +61,6 @@ class Augmentation(_Table):
     zoom: float = Field(default=1.5, ge=1, le=4)
     paste: Share = 0.4
     repaint: Share = 0.2
-    draw_buildings: Share = 0.0
     unchanged: Share = 0.1
     shift: Share = 0.3
     coarsen: Share = 0.08
@@ -71,22 +70,12 @@ class Augmentation(_Table):
     jpeg: Share = 0.15
 
 
-class Teacher(_Table):
-    """A larger network that is trained first, and whose scores and features the network then imitates."""
-
-    network: Network
-    schedule: Schedule = Schedule()
-    score_share: Share = 0.5
-    feature_weight: float = Field(default=0.7, ge=0)
-
-
 class Recipe(_Table):
     seed: int = Field(default=0, ge=0, lt=2**63)
     model: Description = Description()
     network: Network = Network()
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
-    teacher: Teacher | None = None
 
 
 def read_recipe(
@@ -103,9 +92,7 @@ def read_recipe(
     if seed is not None:
         table["seed"] = seed
     if minutes is not None:
-        schedules = [table["schedule"], *([table["teacher"]["schedule"]] if table["teacher"] else [])]
-        for schedule in schedules:
-            schedule["minutes"] = minutes / len(schedules)
+        table["schedule"]["minutes"] = minutes
     return _validate(table, "An option")
 
 
