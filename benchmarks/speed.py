@@ -76,16 +76,24 @@ def timed(arguments: list[Path | str]) -> tuple[float, float, bytes]:
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, printed
 
 
+def with_places(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--data", type=Path, default=SHARED / "data")
+    parser.add_argument("--yardstick", type=Path, default=SHARED / "tools/yardstick.py")
+    inputs = Path(tempfile.gettempdir(), "landshift-benchmark")
+    parser.add_argument("--inputs", type=Path, default=inputs, help="where the large pairs are kept; 9 GB")
+    parser.add_argument("--runs", type=int, default=3)
+    return parser
+
+
+def unit_seconds(options: argparse.Namespace) -> float:
+    """U: the best of several, which is the hardest to beat."""
+    return min(float(subprocess.check_output([sys.executable, options.yardstick])) for _ in range(options.runs))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, help=", ".join(CASES))
-    parser.add_argument("--data", type=Path, default=SHARED / "data")
-    parser.add_argument("--yardstick", type=Path, default=SHARED / "tools/yardstick.py")
-    parser.add_argument(
-        "--inputs", type=Path, default=Path(tempfile.gettempdir(), "landshift-benchmark"), help="kept; 9 GB"
-    )
-    parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
+    options = with_places(parser).parse_args()
     options.inputs.mkdir(exist_ok=True)
     # Inputs are made in another process, since a child's peak memory starts from its parent's.
     with ProcessPoolExecutor(1, get_context("spawn")) as maker:
@@ -93,7 +101,7 @@ def main() -> None:
             case: maker.submit(arguments_for, case, options.data, options.inputs).result() for case in options.cases
         }
 
-    unit = min(float(subprocess.check_output([sys.executable, options.yardstick])) for _ in range(options.runs))
+    unit = unit_seconds(options)
     print(f"U = {unit:.4f} s; --help takes {min(timed(['--help'])[0] for _ in range(5)):.2f} s\n")
     print("| Case | Seconds | × the yardstick's pixel rate | Peak GB | Regions |\n|---|---|---|---|---|")
     for case, arguments in inputs.items():

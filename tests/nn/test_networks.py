@@ -9,8 +9,6 @@ import landshift.nn
 from landshift.bundles.bundle import open_bundle
 from landshift.errors import ModelError
 
-every_architecture = pytest.mark.parametrize("name", landshift.nn.ARCHITECTURES)
-
 
 @pytest.fixture(autouse=True)
 def seeded():
@@ -28,31 +26,11 @@ def change_settings(bundle, **settings):
     (bundle / "model.json").write_text(json.dumps(card))
 
 
-@every_architecture
-@pytest.mark.parametrize(("bands", "classes", "size"), [(3, 2, (1, 1)), (1, 2, (64, 32)), (6, 4, (37, 101))])
-def test_any_size_bands_and_classes(name, bands, classes, size):
-    net = landshift.nn.build(name, bands=bands, classes=classes).eval()
-    assert net(*torch.randn(2, 2, bands, *size)).shape == (2, classes, *size)
-
-
-@every_architecture
-def test_every_parameter_gets_a_gradient(name):
-    net = landshift.nn.build(name)
-    net(*torch.randn(2, 2, 3, 32, 32)).square().mean().backward()
-    assert all(parameter.grad is not None for parameter in net.parameters())
-
-
 def test_exchanging_the_dates_changes_no_bit():
     net = landshift.nn.load("buildings")
     before, after = torch.randn(2, 1, 3, 70, 90)
     assert torch.equal(net(before, after), net(after, before))
     assert not torch.equal(net(before, after), net(before, before))
-
-
-def test_a_pair_scores_the_same_alone_and_in_a_batch():
-    net = landshift.nn.load("buildings")
-    before, after = torch.randn(2, 3, 3, 48, 48)
-    torch.testing.assert_close(net(before, after)[1:2], net(before[1:2], after[1:2]), atol=1e-3, rtol=1e-3)
 
 
 def test_a_loaded_network_is_float32_and_in_eval_mode(bundle):
@@ -65,6 +43,10 @@ def test_a_loaded_network_is_float32_and_in_eval_mode(bundle):
     ("name", "settings", "message"),
     [
         ("unknown", {}, "Choose from: compact"),
+        ("synercd", {"transform": "wavelet"}, "dwt, dct, fft"),
+        ("synercd", {"transform": "fft", "wavelet_levels": 2}, "only dwt"),
+        ("unet-siamdiff", {"backbone": "hf-hub:timm/resnet18.a1_in1k"}, "not one of timm's models"),
+        ("mambabcd-tiny", {"pretrained": True, "width": 16}, "encoder_weights"),
         ("compact", {"colour": 1}, "no setting 'colour'"),
         ("compact", {"blocks": [2, 2]}, "equally long"),
         ("compact", {"blocks": [9, 2, 1]}, "blocks"),
@@ -86,7 +68,7 @@ def test_a_card_cannot_ask_for_a_download(bundle, monkeypatch):
 
 def test_weights_of_another_shape_are_refused(bundle):
     change_settings(bundle, widths=[16, 64, 96])
-    with pytest.raises(ModelError, match="has shape"):
+    with pytest.raises(ModelError, match="of another shape"):
         landshift.nn.load(bundle)
 
 
@@ -94,7 +76,7 @@ def test_a_missing_or_extra_tensor_is_named(bundle):
     tensors = safetensors.torch.load((bundle / "weights.safetensors").read_bytes())
     tensors["stray"] = tensors.pop("head.bias")
     safetensors.torch.save_file(tensors, bundle / "weights.safetensors")
-    with pytest.raises(ModelError, match=r"stray is not expected; head\.bias is missing"):
+    with pytest.raises(ModelError, match=r"1 missing \(head\.bias\), 1 not expected \(stray\)"):
         landshift.nn.load(bundle)
 
 

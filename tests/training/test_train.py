@@ -12,7 +12,7 @@ from landshift.datasets.scene import Scene
 from landshift.errors import SettingError
 from landshift.training import bundling
 from landshift.training.crops import CropSampler
-from landshift.training.objective import mask_loss
+from landshift.training.losses import mask_loss
 from landshift.training.recipe import Recipe, read_recipe
 from landshift.training.stages import follow_recipe
 from landshift.training.train import train

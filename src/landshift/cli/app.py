@@ -14,13 +14,14 @@ from landshift.cli.console import ToStandardError, tell
 from landshift.cli.demo import demo
 from landshift.cli.detect import detect
 from landshift.cli.evaluate import evaluate
+from landshift.cli.heatmaps import heatmaps
+from landshift.cli.importing import import_checkpoint
 from landshift.cli.inspect import inspect
 from landshift.cli.models import models
 from landshift.cli.train import train
 from landshift.errors import LandshiftError
 
 BAD_INPUT = 2
-INTERRUPTED = 130
 
 app = App(
     name="landshift",
@@ -30,9 +31,18 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: tuple[Callable[..., None], ...] = (detect, inspect, demo, models, train, evaluate)
-for order, command in enumerate(_COMMANDS):
-    app.command(command, sort_key=order)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "detect": detect,
+    "inspect": inspect,
+    "demo": demo,
+    "models": models,
+    "train": train,
+    "evaluate": evaluate,
+    "import": import_checkpoint,
+    "heatmaps": heatmaps,
+}
+for order, (name, command) in enumerate(_COMMANDS.items()):
+    app.command(command, name=name, sort_key=order)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -48,9 +58,6 @@ def run(arguments: Sequence[str]) -> int:
     except LandshiftError as error:
         tell(f"Error: {error}")
         return BAD_INPUT
-    except KeyboardInterrupt:
-        tell("Stopped.")
-        return INTERRUPTED
     finally:
         log.removeHandler(handler)
     return 0

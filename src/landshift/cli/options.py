@@ -1,13 +1,24 @@
 """Options that several commands share."""
 
+import tomllib
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from landshift.errors import SettingError
 
 AsJson = Annotated[bool, Parameter(name="--json", help="Print one JSON object, and nothing else, on standard output.")]
+WithOnnx = Annotated[
+    bool,
+    Parameter(
+        negative="--no-onnx", help="Export a graph that runs without torch. A large network takes a minute or two."
+    ),
+]
+NetworkSettings = Annotated[
+    tuple[str, ...],
+    Parameter(name="--set", show_default=False, help="KEY=VALUE, one of the architecture's settings. May be repeated."),
+]
 
 
 @Parameter(name="*", group="Reading the images")
@@ -35,3 +46,17 @@ def parse_assignments(texts: tuple[str, ...]) -> dict[str, str]:
             raise SettingError(f"--set {text} has no value. Write it as KEY=VALUE.")
         settings[key.strip().lower().replace("-", "_")] = value.strip()
     return settings
+
+
+def parse_typed(texts: tuple[str, ...]) -> dict[str, Any]:
+    """Values as TOML spells them, but with quotes and a list's brackets optional."""
+
+    def typed(text: str) -> Any:
+        for spelling in (text, text.lower(), f"[{text}]"):
+            try:
+                return tomllib.loads(f"value = {spelling}")["value"]
+            except tomllib.TOMLDecodeError:
+                continue
+        return text
+
+    return {key: typed(text) for key, text in parse_assignments(texts).items()}

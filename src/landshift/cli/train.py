@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from landshift.cli.console import print_json, progress_bars, require_extra, say_facts
-from landshift.cli.options import AsJson
+from landshift.cli.options import AsJson, NetworkSettings, WithOnnx, parse_typed
 
 
 def train(
@@ -18,7 +18,9 @@ def train(
     recipe: Path | None = None,
     minutes: float | None = None,
     seed: int | None = None,
+    settings: NetworkSettings = (),
     device: str = "auto",
+    onnx: WithOnnx = True,
     overwrite: bool = False,
     as_json: AsJson = False,
 ) -> None:
@@ -37,13 +39,21 @@ def train(
     require_extra("torch")
     from landshift.training.recipe import read_recipe
 
-    settings = read_recipe(recipe and recipe.expanduser(), architecture=arch, minutes=minutes, seed=seed)
+    chosen = read_recipe(
+        recipe and recipe.expanduser(), architecture=arch, minutes=minutes, seed=seed, settings=parse_typed(settings)
+    )
 
     from landshift.training.train import train as run
 
     with progress_bars() as progress:
         trained = run(
-            dataset.expanduser(), out.expanduser(), settings, device=device, overwrite=overwrite, progress=progress
+            dataset.expanduser(),
+            out.expanduser(),
+            chosen,
+            device=device,
+            onnx=onnx,
+            overwrite=overwrite,
+            progress=progress,
         )
     card, scores = trained.card, trained.validation
     if as_json:
@@ -64,7 +74,9 @@ def train(
     say_facts(
         f"Wrote {out}",
         {
-            "Network": f"{card.architecture}, exported in {trained.number_type}",
+            "Network": f"{card.architecture}, exported in {trained.number_type}"
+            if trained.number_type
+            else f"{card.architecture}, not exported",
             "Training": f"{trained.steps:,} steps; {trained.minutes:.1f} minutes in all",
             "Validation": f"F1 {scores['f1']:.3f} at threshold {card.threshold:g}, both chosen on that split",
             "Next": f"landshift evaluate {dataset} --model {out}",

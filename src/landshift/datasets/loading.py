@@ -10,16 +10,12 @@ import numpy as np
 from landshift.datasets.labels import find_change_value, read_label
 from landshift.datasets.layout import Example, Split, find_split
 from landshift.datasets.scene import Scene
+from landshift.detectors.feed import Feed
 from landshift.errors import DatasetError
 from landshift.imagery.bands import usual_bands
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, open_pair
-from landshift.imagery.stretch import fit_stretches
 from landshift.progress import Progress, silent
-
-# As in detectors/network.py.
-_CLIPPED_PERCENT = 0.1
-_GREY = 110
 
 
 @dataclass(frozen=True)
@@ -73,14 +69,10 @@ def _read_scene(pair: Pair, bands: tuple[str, ...], example: Example, change_val
     pair = replace(pair, bands=bands)
     patch = pair.read(pair.grid.window)
     changed = read_label(example.label, change_value, patch.window.shape)
-    dates = [patch.before, patch.after]
-    if patch.observed.any() and not (pair.before.eight_bit and pair.after.eight_bit):
-        stretches = fit_stretches(replace(pair, sample=(patch,)), bands, _CLIPPED_PERCENT)
-        dates = [
-            values if image.eight_bit else stretch(values)
-            for values, image, stretch in zip(dates, (pair.before, pair.after), stretches, strict=True)
-        ]
-    before, after = (np.where(patch.observed, values.round().clip(0, 255), _GREY).astype(np.uint8) for values in dates)
+    if not patch.observed.any():
+        blank = np.zeros(patch.before.shape, np.uint8)
+        return Scene(blank, blank, changed & patch.observed)
+    before, after = Feed.fit(replace(pair, sample=(patch,)), bands, None).eight_bit(patch)
     return Scene(before, after, changed & patch.observed)
 
 

@@ -36,16 +36,17 @@ class Reading:
     after_bands: str | Sequence[str] | None = None
     before_offset: float | None = None
     after_offset: float | None = None
-    pixel_size_m: float | None = None
-    masks: Source | Sequence[Source] = ()
+    pixel_size: float | None = None
+    """In metres."""
+    mask: Source | Sequence[Source] = ()
 
     @property
     def mask_files(self) -> Sequence[Source]:
-        return [self.masks] if isinstance(self.masks, str | os.PathLike) else self.masks
+        return [self.mask] if isinstance(self.mask, str | os.PathLike) else self.mask
 
     def __post_init__(self) -> None:
-        if self.pixel_size_m is not None and not 0 < self.pixel_size_m < 1e6:
-            raise SettingError(f"--pixel-size is {self.pixel_size_m:g}. Give a pixel's side in metres, above 0.")
+        if self.pixel_size is not None and not 0 < self.pixel_size < 1e6:
+            raise SettingError(f"--pixel-size is {self.pixel_size:g}. Give a pixel's side in metres, above 0.")
         if not all(math.isfinite(offset or 0) for offset in (self.before_offset, self.after_offset)):
             raise SettingError("An offset must be a number, such as -0.1 or 0.")
 
@@ -70,8 +71,8 @@ def open_pair(before: Source, after: Source | None, reading: Reading) -> Pair:
             "Split the scenes into groups that lie together."
         )
     if grid.crs is None:
-        grid = replace(grid, stated_pixel_m=reading.pixel_size_m)
-    elif reading.pixel_size_m is not None:
+        grid = replace(grid, stated_pixel_m=reading.pixel_size)
+    elif reading.pixel_size is not None:
         notes.append("--pixel-size was not used, since the images are georeferenced.")
     if (reading.bands or reading.after_bands) and {first.scenes[0].named_by, second.scenes[0].named_by} == {"product"}:
         notes.append("--bands was not used, since both images are products that name their own bands.")

@@ -48,7 +48,10 @@ def fit_stretches(pair: Pair, bands: tuple[str, ...], clipped_percent: float) ->
     before, after, _ = sample_pixels(pair.sample, bands, _SAMPLE_PX)
     first, second = Stretch.fit(before, clipped_percent), Stretch.fit(after, clipped_percent)
     apart = np.abs(np.subtract(first.black, second.black)).max() / max(first.span, second.span)
+    # By the bulk of the ground too, since bright new roofs widen one date's range.
+    bulk = [np.ptp(np.percentile(values, [5, 80])) or 1 for values in (before, after)]
+    alike = any(0.5 < ratio < 2 for ratio in (first.span / second.span, bulk[0] / bulk[1]))
     physical = pair.before.has_reflectance and pair.after.has_reflectance
-    if physical or (0.5 < first.span / second.span < 2 and apart < 0.2):
+    if physical or (alike and apart < 0.2):
         first = second = Stretch.fit(np.hstack([before, after]), clipped_percent)
     return first, second

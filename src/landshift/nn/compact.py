@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from landshift.nn.layers import named_stages
 from landshift.nn.resnet import ResNetEncoder
 
 _FINEST_STRIDE = 4
@@ -18,6 +19,8 @@ class Compact(nn.Module):
     `blocks`, `widths` and `depths` have one entry for each level, finest first: the encoder's residual
     blocks, the decoder's channels and the decoder's 3×3 convolutions.
     """
+
+    default_learning_rate = 4e-3
 
     def __init__(
         self,
@@ -47,6 +50,9 @@ class Compact(nn.Module):
         self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in pairwise(widths))
         # Each cell predicts its own 4×4 pixels, so no convolution runs at full resolution.
         self.head = nn.Conv2d(widths[0], (classes - 1) * _FINEST_STRIDE**2, 3, padding=1)
+
+    def stages(self) -> dict[str, nn.Module]:
+        return named_stages(self.encoder.stages, list(self.refine)[::-1])
 
     def forward(self, before: Tensor, after: Tensor) -> Tensor:
         height, width = before.shape[-2:]

@@ -7,7 +7,7 @@ import timm
 from timm.models.resnet import ResNet
 from torch import Tensor, nn
 
-from landshift.errors import ModelError
+from landshift.nn.timm_encoder import create_backbone
 
 
 class ResNetEncoder(nn.Module):
@@ -34,13 +34,6 @@ class ResNetEncoder(nn.Module):
 
 
 def _create(backbone: str, bands: int, pretrained: bool) -> ResNet:
-    # Names such as "hf-hub:…" would make timm fetch a configuration, even without weights.
     if str(backbone).partition(".")[0] not in timm.list_models(module="resnet"):
         raise ValueError(f"{backbone!r} is not one of timm's ResNets, such as 'resnet18.a1_in1k'")
-    try:
-        return cast(ResNet, timm.create_model(backbone, pretrained=pretrained, in_chans=bands))
-    except (OSError, RuntimeError) as error:
-        raise ModelError(
-            f"timm cannot provide {backbone} ({str(error).splitlines()[0]}). Check the name and the "
-            "connection to Hugging Face, or set pretrained = false under [network] in the recipe."
-        ) from error
+    return cast(ResNet, create_backbone(backbone, bands=bands, pretrained=pretrained))

@@ -8,13 +8,17 @@ from torch import Tensor, nn
 
 from landshift.bundles.bundle import CARD_FILE, WEIGHTS_FILE, open_bundle
 from landshift.errors import ModelError
+from landshift.nn.checkpoints import load_strictly
 from landshift.nn.registry import build
 
 
-def stored_tensors(net: nn.Module) -> dict[str, Tensor]:
-    """The state as a bundle keeps it: kernels in float16, and the few other numbers as they are."""
+def stored_tensors(net: nn.Module, *, small: bool = False) -> dict[str, Tensor]:
+    """The state as a bundle keeps it. If `small`, kernels are rounded to float16."""
     return {
-        name: (tensor.half() if tensor.ndim > 1 and tensor.is_floating_point() else tensor).cpu().contiguous()
+        # Copied, since safetensors refuses tensors that share memory, as tied weights do.
+        name: (tensor.half() if small and tensor.ndim > 1 and tensor.is_floating_point() else tensor)
+        .cpu()
+        .clone(memory_format=torch.contiguous_format)
         for name, tensor in net.state_dict().items()
     }
 
@@ -30,20 +34,6 @@ def load(bundle: str | Path) -> nn.Module:
         tensors = safetensors.torch.load_file(file)
     except (OSError, safetensors.SafetensorError) as error:
         raise ModelError(f"{file} is missing or damaged ({error}). Copy the bundle again.") from error
-    if misfits := _misfits(net.state_dict(), tensors):
-        raise ModelError(
-            f"{file} does not fit the {card.architecture} network that {CARD_FILE} describes: "
-            f"{'; '.join(misfits[:3])} ({len(misfits)} in all). Use the two files of one training run."
-        )
-    net.load_state_dict(tensors)
+    meant_for = f"the {card.architecture} network that {CARD_FILE} describes"
+    load_strictly(net, tensors, file, meant_for, "Use the two files of one training run.")
     return net.to(torch.float32).eval()
-
-
-def _misfits(wanted: dict[str, Tensor], found: dict[str, Tensor]) -> list[str]:
-    misfits = [f"{name} is not expected" for name in found if name not in wanted]
-    for name, tensor in wanted.items():
-        if name not in found:
-            misfits.append(f"{name} is missing")
-        elif found[name].shape != tensor.shape:
-            misfits.append(f"{name} has shape {tuple(found[name].shape)}, not {tuple(tensor.shape)}")
-    return misfits

@@ -61,13 +61,16 @@ def choose(
 ) -> Choice:
     name, because = _automatic(pair, for_forest) if is_auto(model) else (model, None)
     detector = open_detector(name, settings, device)
-    if missing := [band for band in detector.info.bands if band not in pair.bands]:
-        raise ModelError(
-            f"{detector.info.name} needs the bands {', '.join(missing)}, but {pair.before.label} and "
-            f"{pair.after.label} share only {', '.join(pair.bands[:13])}. "
-            "Name the bands with --bands, or use --model spectral."
-        )
+    require_bands(pair, detector.info.name, detector.info.bands)
     return Choice(detector, because)
+
+
+def require_bands(pair: Pair, model: str, bands: tuple[str, ...]) -> None:
+    if missing := [band for band in bands if band not in pair.bands]:
+        raise ModelError(
+            f"{model} needs the bands {', '.join(missing)}, but {pair.before.label} and {pair.after.label} share only "
+            f"{', '.join(pair.bands[:13])}. Name the bands with --bands, or use --model spectral."
+        )
 
 
 def _automatic(pair: Pair, for_forest: bool) -> tuple[str, str]:

@@ -66,8 +66,8 @@ def detect(
         after_bands=after_bands,
         before_offset=before_offset,
         after_offset=after_offset,
-        pixel_size_m=pixel_size,
-        masks=mask,
+        pixel_size=pixel_size,
+        mask=mask,
     )
     out = Path(out).expanduser()
     written = [

@@ -76,8 +76,8 @@ def inspect(
         after_bands=after_bands,
         before_offset=before_offset,
         after_offset=after_offset,
-        pixel_size_m=pixel_size,
-        masks=mask,
+        pixel_size=pixel_size,
+        mask=mask,
     )
     workers = worker_count(None)
     with library_threads(workers), open_pair(image, other, reading) as opened, block_cache(opened):

@@ -5,23 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import safetensors.torch
 import torch
 from torch import nn
 
-from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE, BundleCard, Normalisation
+from landshift.bundles.bundle import BundleCard, Normalisation
 from landshift.bundles.runtime import open_session
 from landshift.datasets.scene import Scene
+from landshift.nn.compact import Compact
+from landshift.nn.scoring import CENTRE, SPREAD
 from landshift.nn.weights import stored_tensors
 from landshift.training.batches import draw_batch
 from landshift.training.calibration import Sample
 from landshift.training.crops import CropSampler
-from landshift.training.export import export_onnx
+from landshift.training.export import export_if_possible, export_onnx
 from landshift.training.quantise import quantise
 from landshift.training.recipe import Recipe
-from landshift.training.scoring import CENTRE, SPREAD
+from landshift.training.saving import save_bundle
 from landshift.training.stages import CLASSES
-from landshift.training.validation import Validation, validate
+from landshift.training.validation import Validation, torch_predictor, validate
 
 INT8_F1_TOLERANCE = 0.004
 _CALIBRATION_CROPS = 64
@@ -29,8 +30,8 @@ _CALIBRATION_CROPS = 64
 
 @dataclass(frozen=True)
 class Graph:
-    onnx: bytes
-    number_type: Literal["int8", "float32"]
+    onnx: bytes | None
+    number_type: Literal["int8", "float32"] | None
     validation: Validation
 
 
@@ -41,16 +42,23 @@ def write_bundle(
     sampler: CropSampler,
     validation_scenes: Sequence[Scene],
     *,
+    onnx: bool = True,
     name: str,
     bands: Sequence[str],
     training_data: str,
 ) -> tuple[BundleCard, Graph]:
     """Write into an existing folder. The recipe's own `name` and `training_data` go before those given."""
-    tensors = stored_tensors(net)
+    quantised = onnx and isinstance(net, Compact)
+    tensors = stored_tensors(net, small=quantised)
     # The graph is made from the rounded weights, so that both files hold one network.
     net = net.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     net.load_state_dict(tensors)
-    graph = _best_graph(net, _calibration_samples(sampler, recipe), validation_scenes)
+    if quantised:
+        graph = _best_graph(net, _calibration_samples(sampler, recipe), validation_scenes)
+    else:
+        validation = validate(torch_predictor(net.to(sampler.device)), validation_scenes)
+        exported = export_if_possible(net.cpu(), bands=len(bands), classes=CLASSES) if onnx else None
+        graph = Graph(exported, None if exported is None else "float32", validation)
     described = recipe.model
     scores = graph.validation.confusion.scores()
     card = BundleCard(
@@ -65,13 +73,12 @@ def write_bundle(
         suits_pixel_size_m=described.suits_pixel_size_m,
         threshold=graph.validation.threshold,
         margin_px=described.margin_px,
+        engine="onnx" if quantised else "torch",
         training_data=described.training_data or training_data,
         licence=described.licence,
         scores={"its validation split": {key: round(scores[key], 4) for key in ("f1", "precision", "recall")}},
     )
-    (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(tensors))
-    (folder / ONNX_FILE).write_bytes(graph.onnx)
-    (folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    save_bundle(folder, card, tensors, graph.onnx)
     return card, graph
 
 

@@ -1,33 +1,18 @@
-"""Where training runs, and how a step is made fast there."""
+"""How a training step is made fast on its device."""
 
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
-from landshift.errors import SettingError
+from landshift.nn.devices import has_bfloat16
 
 _WARM_UP_STEPS = 3
 
 
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if name not in ("cpu", "cuda"):
-        raise SettingError(f"--device {name} is not known. Choose auto, cpu or cuda.")
-    if name == "cuda" and not torch.cuda.is_available():
-        raise SettingError("--device cuda was asked for, but torch finds no CUDA GPU. Use --device cpu.")
-    return torch.device(name)
-
-
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
     # A CUDA graph must not hold on to cached casts of the weights.
-    return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device), cache_enabled=False)
 
 
 def replayable(step: Callable[[], Tensor], device: torch.device) -> Callable[[], Tensor]:

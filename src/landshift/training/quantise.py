@@ -14,8 +14,8 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import NodeProto, helper, numpy_helper
 
+from landshift.nn.scoring import CENTRE, SPREAD
 from landshift.training.calibration import Sample, measure
-from landshift.training.scoring import CENTRE, SPREAD
 
 WEIGHT_LIMIT = 63
 """Without VNNI, x86 CPUs add two uint8 × int8 products in 16 bits: 2 × 255 × 63 cannot overflow."""

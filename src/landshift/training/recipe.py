@@ -1,8 +1,9 @@
 """The recipe: everything about a training run but the data, as read from TOML."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -10,6 +11,7 @@ from landshift.errors import SettingError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
+LossName = Literal["cross_entropy", "dice", "focal", "contrastive", "lovasz"]
 
 
 class _Table(BaseModel):
@@ -48,7 +50,8 @@ class Schedule(_Table):
     """Where given, the schedule is fitted to this time, and `steps` is not used."""
     batch: int = Field(default=16, ge=2)
     crop_px: int = Field(default=128, ge=32, multiple_of=32)
-    learning_rate: Positive = 4e-3
+    learning_rate: Positive | None = None
+    """By default, the architecture's own."""
     weight_decay: float = Field(default=0.05, ge=0)
     validations: int = Field(default=8, ge=1)
 
@@ -76,6 +79,15 @@ class Recipe(_Table):
     network: Network = Network()
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
+    loss: dict[LossName, Annotated[float, Field(ge=0)]] | None = None
+    """Weights of the losses to sum. By default, the architecture's own."""
+
+    @field_validator("loss")
+    @classmethod
+    def _some_loss(cls, loss: dict[LossName, float] | None) -> dict[LossName, float] | None:
+        if loss is not None and not any(loss.values()):
+            raise ValueError("at least one loss must have a weight")
+        return loss
 
 
 def read_recipe(
@@ -84,11 +96,13 @@ def read_recipe(
     architecture: str | None = None,
     minutes: float | None = None,
     seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Recipe:
     """The recipe in `file`, or the default one, with the options that were given laid over it."""
     table = _validate(_read_toml(file) if file else {}, f"The recipe {file}").model_dump()
-    if architecture is not None:
-        table["network"]["architecture"] = architecture
+    if architecture not in (None, table["network"]["architecture"]):
+        table["network"] |= {"architecture": architecture, "settings": {}}  # they were the other's
+    table["network"]["settings"] |= settings or {}
     if seed is not None:
         table["seed"] = seed
     if minutes is not None:

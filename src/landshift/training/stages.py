@@ -6,6 +6,7 @@ import torch
 
 from landshift.datasets.scene import Scene
 from landshift.nn import build
+from landshift.nn.synercd.network import SynerCD
 from landshift.progress import Progress, silent
 from landshift.training.crops import CropSampler
 from landshift.training.loop import Fit, fit
@@ -23,4 +24,8 @@ def follow_recipe(
     net = build(
         network.architecture, bands=sampler.bands, classes=CLASSES, pretrained=network.pretrained, **network.settings
     )
-    return fit(Objective(net), sampler, validation_scenes, recipe.schedule, recipe.augmentation, progress=progress)
+    if isinstance(net, SynerCD):
+        net.fetch_parts()
+    return fit(
+        Objective(net, recipe.loss), sampler, validation_scenes, recipe.schedule, recipe.augmentation, progress=progress
+    )

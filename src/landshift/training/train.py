@@ -8,15 +8,15 @@ from pathlib import Path
 
 import torch
 
-from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE, BundleCard, open_bundle
+from landshift.bundles.bundle import BundleCard
 from landshift.datasets.loading import LoadedSplit, load_split, refuse_shared_scenes
-from landshift.errors import ModelError, SettingError
+from landshift.errors import SettingError
+from landshift.nn.devices import choose_device
 from landshift.progress import Progress, silent
-from landshift.results.staging import staged_folder
 from landshift.training.bundling import write_bundle
 from landshift.training.crops import CropSampler
-from landshift.training.devices import choose_device
 from landshift.training.recipe import Recipe
+from landshift.training.saving import staged_bundle
 from landshift.training.stages import follow_recipe
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Trained:
     card: BundleCard
-    number_type: str
-    """Of the ONNX graph: int8 or float32."""
+    number_type: str | None
+    """Of the ONNX graph: int8 or float32. None if the network does not export."""
     validation: dict[str, float]
     steps: int
     curve: Sequence[tuple[int, float]]
@@ -39,13 +39,13 @@ def train(
     recipe: Recipe,
     *,
     device: str = "auto",
+    onnx: bool = True,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Trained:
     """Learn from `dataset/train`, choose the checkpoint and threshold on `dataset/val`, and write a bundle."""
     started, chosen_device = time.monotonic(), choose_device(device)
-    owned = (WEIGHTS_FILE, ONNX_FILE, CARD_FILE)
-    with staged_folder(out, overwrite=overwrite, owned=owned, is_ours=_is_bundle) as folder:
+    with staged_bundle(out, overwrite=overwrite) as folder:
         training = load_split(dataset, "train", recipe.model.bands, progress)
         validation = load_split(dataset, "val", training.bands, progress)
         refuse_shared_scenes(training, validation)
@@ -66,6 +66,7 @@ def train(
             recipe,
             sampler,
             validation.scenes,
+            onnx=onnx,
             name=out.resolve().name,
             bands=training.bands,
             training_data=f"{len(training.scenes)} labelled pairs of {dataset.resolve().name}",
@@ -85,11 +86,3 @@ def _describe(split: LoadedSplit) -> None:
         split.change_value,
         100 * share,
     )
-
-
-def _is_bundle(folder: Path) -> bool:
-    try:
-        open_bundle(folder)
-    except ModelError:
-        return False
-    return True

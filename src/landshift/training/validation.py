@@ -11,14 +11,14 @@ from torch import nn
 
 from landshift.datasets.scene import Scene
 from landshift.evaluation.metrics import Confusion
-from landshift.training.scoring import Scorer
+from landshift.nn.scoring import Scorer
 
 Predict = Callable[[NDArray[np.uint8], NDArray[np.uint8]], NDArray[np.float32]]
 """Before and after (1, band, H, W) to the score (1, H, W)."""
 
 # Nearest to a half first, which settles ties. A few scenes cannot justify finer steps.
 _THRESHOLDS = sorted((step / 20 for step in range(2, 19)), key=lambda value: abs(value - 0.5))
-_WINDOW_PX = 1024
+_WINDOW_PX = 512
 _MULTIPLE_PX = 32
 
 

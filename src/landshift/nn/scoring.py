@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from landshift.bundles.bundle import Normalisation
+
 CENTRE = 128
 SPREAD = 64
 """Networks take (value - CENTRE) / SPREAD in every band, so an 8-bit graph can use the pixels as they are."""
@@ -22,14 +24,27 @@ def change_logit(logits: Tensor) -> Tensor:
 class Scorer(nn.Module):
     """A network with the inputs and outputs of a bundle's ONNX graph."""
 
-    def __init__(self, net: nn.Module) -> None:
+    mean_and_std: Tensor | None
+
+    def __init__(
+        self, net: nn.Module, normalisation: Normalisation | None = None, number_type: torch.dtype = torch.float32
+    ) -> None:
         super().__init__()
-        self.net = net
+        self.net, self.number_type = net, number_type
+        given = (
+            None if normalisation is None else torch.tensor([normalisation.mean, normalisation.std])[..., None, None]
+        )
+        self.register_buffer("mean_and_std", given)
 
     def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor, ...]:
         """uint8 (1, band, H, W) to `score` (1, H, W), and `kind` if there are several kinds of change."""
-        logits = self.net(normalise(before), normalise(after))
+        logits = self.net(self.normalised(before), self.normalised(after))
         score = change_logit(logits).sigmoid().squeeze(1)
         if logits.shape[1] == 2:
             return (score,)
         return score, (logits[:, 1:].argmax(1) + 1).to(torch.uint8)
+
+    def normalised(self, values: Tensor) -> Tensor:
+        if self.mean_and_std is None:
+            return normalise(values)
+        return ((values.float() - self.mean_and_std[0]) / self.mean_and_std[1]).to(self.number_type)

@@ -1,0 +1,77 @@
+"""`import`: a published checkpoint becomes a bundle."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from landshift.bundles.bundle import BundleCard
+from landshift.errors import ModelError, SettingError
+from landshift.imagery.bands import RGB
+from landshift.nn import build
+from landshift.nn.published import NORMALISATIONS, load_published, read_published
+from landshift.nn.synercd.network import SynerCD
+from landshift.nn.weights import stored_tensors
+from landshift.training.export import export_if_possible
+from landshift.training.saving import save_bundle, staged_bundle
+
+log = logging.getLogger(__name__)
+
+
+def import_checkpoint(
+    checkpoint: Path,
+    architecture: str,
+    out: Path,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    finds: str = "change",
+    pixel_size_m: float | None = None,
+    licence: str | None = None,
+    prompt_table: Path | None = None,
+    onnx: bool = True,
+    overwrite: bool = False,
+) -> BundleCard:
+    """Every tensor must fit. `prompt_table` is a .npy of SynerCD's twelve embeddings, or of one for all."""
+    if architecture not in NORMALISATIONS:
+        raise ModelError(
+            f"There are no published checkpoints of {architecture!r}. Choose from: {', '.join(NORMALISATIONS)}."
+        )
+    if pixel_size_m is not None and not 0 < pixel_size_m < 1e6:
+        raise SettingError(f"--pixel-size is {pixel_size_m:g}. Give a pixel's side in metres, above 0.")
+    if prompt_table is not None and architecture != "synercd":
+        raise SettingError("--prompt-table is for synercd alone. Leave it out.")
+    settings = dict(settings or {})
+    with staged_bundle(out, overwrite=overwrite) as folder:
+        tensors = read_published(checkpoint)
+        net = build(architecture, **settings | {"bands": 3, "classes": 2, "pretrained": False}).eval()
+        load_published(net, tensors, checkpoint, architecture)
+        if isinstance(net, SynerCD) and prompt_table is not None:
+            net.prompt_table.copy_(_read_table(prompt_table, net.prompt_table.shape))
+        elif isinstance(net, SynerCD) and "prompt_table" not in tensors:
+            net.fetch_parts(required=True)
+        card = BundleCard(
+            name=out.resolve().name,
+            architecture=architecture,
+            settings=settings,
+            finds=finds,
+            classes=["no change", finds],
+            bands=list(RGB),
+            normalisation=NORMALISATIONS[architecture],
+            pixel_size_m=pixel_size_m,
+            engine="torch",
+            training_data=f"Not recorded: imported from {checkpoint.name}",
+            licence=licence or "Not stated: the terms of the checkpoint and of its training data apply.",
+        )
+        graph = export_if_possible(net, bands=3, classes=2, normalisation=card.normalisation) if onnx else None
+        save_bundle(folder, card, stored_tensors(net), graph)
+    return card
+
+
+def _read_table(file: Path, shape: torch.Size) -> torch.Tensor:
+    try:
+        return torch.tensor(np.broadcast_to(np.load(file, allow_pickle=False), shape), dtype=torch.float32)
+    except (OSError, ValueError, TypeError, EOFError) as error:
+        raise ModelError(f"{file} is not a table of prompts ({error}). Give a .npy of shape {tuple(shape)}.") from error

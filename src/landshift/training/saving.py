@@ -1,0 +1,30 @@
+"""The files of a bundle, which appear whole or not at all."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import safetensors.torch
+from torch import Tensor
+
+from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE, BundleCard, open_bundle
+from landshift.errors import ModelError
+from landshift.results.staging import staged_folder
+
+
+def staged_bundle(out: Path, *, overwrite: bool) -> AbstractContextManager[Path]:
+    return staged_folder(out, overwrite=overwrite, owned=(WEIGHTS_FILE, ONNX_FILE, CARD_FILE), is_ours=_is_bundle)
+
+
+def save_bundle(folder: Path, card: BundleCard, tensors: dict[str, Tensor], onnx: bytes | None) -> None:
+    (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(tensors))
+    if onnx is not None:
+        (folder / ONNX_FILE).write_bytes(onnx)
+    (folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def _is_bundle(folder: Path) -> bool:
+    try:
+        open_bundle(folder)
+    except ModelError:
+        return False
+    return True
