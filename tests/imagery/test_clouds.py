@@ -77,3 +77,10 @@ def test_the_users_own_mask(tmp_path, form):
     }[form]()
     _, change = run(tmp_path, *write_pair(tmp_path, noisy(GROUND), CLOUDY), mask=mask)
     assert np.array_equal(change == 255, mask_of(OVERCAST))
+
+
+def test_even_haze_in_a_surface_product_is_no_cloud(tmp_path):
+    hazy = GROUND + np.array([0.1, 0.07, 0.04, 0.02, 0, 0])[:, None, None]
+    product = landsat(tmp_path, hazy)
+    next(product.glob("*QA_PIXEL*")).unlink()
+    assert run(tmp_path, product, product)[0].summary.unobserved_px == 0

@@ -6,6 +6,7 @@ from affine import Affine
 from rasterio.warp import Resampling, calculate_default_transform, reproject
 
 from landshift import LandshiftError
+from landshift.imagery.image import open_image
 from tests.imagery.deliveries import landsat
 from tests.scenery import (
     BANDS,
@@ -115,3 +116,28 @@ def test_two_clips_of_one_scene_are_both_used_and_a_stray_file_is_mentioned(tmp_
     write(tmp_path / "after/extra.tif", np.ones((3, 4, 4), "uint8"))
     result, change = run(tmp_path, landsat(tmp_path / "before", noisy(GROUND)), tmp_path / "after")
     assert change.shape == (300, 300) and "extra.tif" in result.summary.warnings[0]
+
+
+def test_more_files_than_may_be_open_at_once(tmp_path):
+    resource = pytest.importorskip("resource")
+    for row, col in np.ndindex(7, 7):
+        place = GRID @ Affine.translation(8 * col, 8 * row)
+        landsat(tmp_path / f"in/{row}{col}", GROUND[:, 8 * row :, 8 * col :][:, :8, :8], transform=place)
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        image = open_image(tmp_path / "in")
+        values, _, _ = image.read(BANDS, image.grid, image.grid.window)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    np.testing.assert_allclose(values, GROUND[:, :56, :56], atol=1e-4)
+
+
+@pytest.mark.parametrize("swap", [False, True])
+def test_one_misplaced_scene_of_a_mosaic_is_moved_alone(tmp_path, swap):
+    ground = painted(forest((400, 400)), np.s_[:, 330:334])
+    tile(tmp_path / "mosaic", noisy(ground, 2), (0, 256), date="20210720")
+    tile(tmp_path / "mosaic", noisy(np.roll(ground, 2, axis=2), 3), (256, 400), date="20210720", row="035")
+    dates = [landsat(tmp_path / "whole", noisy(ground), date="20220720" if swap else "20200720"), tmp_path / "mosaic"]
+    summary = run(tmp_path, *(dates[::-1] if swap else dates))[0].summary
+    assert summary.changed_px == 0 and "190035" in summary.warnings[0] and "2.0 px" in summary.warnings[0]

@@ -15,6 +15,8 @@ NEEDED_BANDS = ("blue", "red", "nir")
 USEFUL_BANDS = (*NEEDED_BANDS, "swir1")
 SHADOW_BANDS = ("red", "nir", "swir1", "swir2")
 SHADOW_REACH_PX = 4
+BLUE_OF_AIR = 0.065
+"""Where even the darkest ground is bluer than this, the atmosphere is still in the image."""
 
 # Clear land lies near the line blue = red / 2, and cloud above it (the haze-optimised transform).
 _THICK_HAZE, _THIN_HAZE = 0.06, 0.03

@@ -92,6 +92,9 @@ class Grid:
         transform = self.transform @ Affine.translation(window.col, window.row)
         return replace(self, transform=transform, height=window.height, width=window.width)
 
+    def shifted(self, cols: float, rows: float) -> "Grid":
+        return replace(self, transform=self.transform @ Affine.translation(cols, rows)) if cols or rows else self
+
     def to_map(self, cols: ArrayLike, rows: ArrayLike) -> Coordinates:
         return _apply(self.transform, cols, rows)
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from affine import Affine
 from numpy.typing import NDArray
 
 from landshift.imagery import clouds
@@ -126,8 +125,7 @@ class Pair:
         """Where the later image is read, so that it lies on the earlier one."""
         if self.alignment is None or not self.alignment.applied:
             return self.grid
-        moved = self.grid.transform @ Affine.translation(self.alignment.cols, self.alignment.rows)
-        return replace(self.grid, transform=moved)
+        return self.grid.shifted(self.alignment.cols, self.alignment.rows)
 
     def _read(self, window: Window) -> Patch:
         before, before_cover, before_source = self.before.read(self.bands, self.grid, window)

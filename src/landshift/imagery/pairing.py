@@ -7,25 +7,20 @@ from dataclasses import dataclass, replace
 
 from landshift.errors import ImageryError, SettingError
 from landshift.imagery import clouds
+from landshift.imagery.aligning import aligned
 from landshift.imagery.areas import open_area
 from landshift.imagery.bands import parse_band_list, usual_bands
-from landshift.imagery.coregistration import measure_alignment, window_shift
 from landshift.imagery.cover import Cover
-from landshift.imagery.grid import Grid, Window, crs_name
+from landshift.imagery.grid import Grid, crs_name
 from landshift.imagery.harmonise import harmonised
 from landshift.imagery.image import Image, open_image
 from landshift.imagery.matching import match_bands
 from landshift.imagery.overlap import overlap_grid
-from landshift.imagery.pair import Alignment, Pair
+from landshift.imagery.pair import Pair
 from landshift.imagery.raster import MAX_PIXELS
 from landshift.imagery.sampling import with_sample
 
 Source = str | os.PathLike[str]
-
-# A smaller shift does less harm than the interpolation that would remove it.
-SMALLEST_SHIFT_PX = 0.3
-_WHOLE_PIXEL_WITHIN = 0.1
-_FAR_FROM_PX, _FAR_REACH_PX = 12, 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,38 +84,9 @@ def prepare(pair: Pair, *, extra_bands: Sequence[str] = (), least_shift_px: floa
     usual = usual_bands(pair.bands)
     pair = replace(pair, bands=tuple(name for name in pair.bands if name in usual or name in extra_bands))
     before, after = (harmonised(image, pair.bands, pair.grid) for image in (pair.before, pair.after))
-    pair = _sampled(replace(pair, before=before, after=after), workers)
-    alignment = measure_alignment(pair.sample)
-    if alignment is None or not alignment.reliable:
-        alignment = _far_alignment(pair, workers) or alignment
-    return _with_shadows_sought(_aligned(pair, alignment, least_shift_px, workers))
-
-
-def _far_alignment(pair: Pair, workers: int) -> Alignment | None:
-    """A shift too large for the sample's windows: guessed from one wide window, and confirmed by them."""
-    fullest = max(pair.sample, key=lambda patch: (patch.observed.sum(), -_off_centre(patch.window, pair.grid)))
-    wide = fullest.window.grown(_FAR_REACH_PX) & pair.grid.window
-    guess = window_shift(replace(pair, bands=pair.bands[:3]).read(wide))
-    if guess is None or math.hypot(*guess) < _FAR_FROM_PX:
-        return None
-    rows, cols = map(round, guess)
-    rest = measure_alignment(
-        with_sample(replace(pair, alignment=Alignment(cols, rows, 1, 1, True, True)), workers).sample
-    )
-    return replace(rest, cols=cols + rest.cols, rows=rows + rest.rows) if rest and rest.reliable else None
-
-
-def _off_centre(window: Window, grid: Grid) -> float:
-    return math.hypot(window.row + (window.height - grid.height) / 2, window.col + (window.width - grid.width) / 2)
-
-
-def _aligned(pair: Pair, alignment: Alignment | None, least_shift_px: float, workers: int) -> Pair:
-    if not alignment or not alignment.reliable or alignment.size_px < max(least_shift_px, SMALLEST_SHIFT_PX):
-        return replace(pair, alignment=alignment)
-    cols, rows = alignment.cols, alignment.rows
-    if max(abs(cols - round(cols)), abs(rows - round(rows))) <= _WHOLE_PIXEL_WITHIN:
-        cols, rows = round(cols), round(rows)  # then pixels are copied, not interpolated
-    return _sampled(replace(pair, alignment=replace(alignment, cols=cols, rows=rows, applied=True)), workers)
+    pair = _observed(with_sample(replace(pair, before=before, after=after), workers))
+    # A shift can move what little was observed out of the overlap.
+    return _with_shadows_sought(_observed(aligned(pair, least_shift_px, workers)))
 
 
 def _open_both(before: Source, after: Source | None, reading: Reading) -> tuple[Image, Image]:
@@ -179,8 +145,7 @@ def _place(grid: Grid) -> str:
     return f"{abs(lat):.3f}°{'NS'[bool(lat < 0)]} {abs(lon):.3f}°{'EW'[bool(lon < 0)]}"
 
 
-def _sampled(pair: Pair, workers: int) -> Pair:
-    pair = with_sample(pair, workers)
+def _observed(pair: Pair) -> Pair:
     if not pair.sample:
         causes = [
             f"{image.label} is " + ", ".join(f"{share:.0%} {Cover(i).label}" for i, share in enumerate(shares) if share)

@@ -5,6 +5,8 @@ import math
 import os
 import threading
 import warnings
+import weakref
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -26,6 +28,7 @@ MAX_SIDE_PX = 500_000
 MAX_PIXELS = 20_000_000_000
 MAX_BANDS = 512
 MAX_BLOCK_BYTES = 2**30
+_MOST_OPEN_FILES = 150  # macOS allows a process 256
 
 _GDAL_OPTIONS = {
     "GDAL_ERROR_ON_LIBJPEG_WARNING": True,  # else a cut-off JPEG reads as grey
@@ -37,6 +40,24 @@ _GDAL_OPTIONS = {
     "GDAL_HTTP_MAX_RETRY": 3,
     "GDAL_HTTP_RETRY_DELAY": 1,
 }
+
+
+class _OpenFiles:
+    """A folder of products can hold more files than a process may have open, so the oldest are closed."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._rasters: deque[weakref.ref[Raster]] = deque()
+
+    def add(self, raster: "Raster") -> None:
+        with self._lock:
+            self._rasters.append(weakref.ref(raster))
+            oldest = self._rasters.popleft()() if len(self._rasters) > _MOST_OPEN_FILES else None
+        if oldest is not None:
+            oldest.close(wait=False)
+
+
+_open_files = _OpenFiles()
 
 
 class Raster:
@@ -101,12 +122,13 @@ class Raster:
         placed.grid = grid
         return placed
 
-    def close(self) -> None:
-        """Release the file. A later read opens it again."""
-        with self._lock:
-            if self._dataset is not None:
-                self._dataset.close()
-                self._dataset = None
+    def close(self, *, wait: bool = True) -> None:
+        """Release the file; without `wait`, only if no thread is reading it. A later read opens it again."""
+        if self._lock.acquire(blocking=wait):
+            dataset, self._dataset = self._dataset, None
+            self._lock.release()
+            if dataset is not None:
+                dataset.close()
 
     def __enter__(self) -> Self:
         return self
@@ -138,6 +160,7 @@ class Raster:
                     f"{self.label} cannot be opened as an image: {cause}. "
                     "Give a GeoTIFF, PNG, JPEG, ENVI or other raster file, or a product's folder."
                 ) from error
+            _open_files.add(self)
         return self._dataset
 
     def _damaged(self, error: BaseException) -> ImageryError:

@@ -64,6 +64,12 @@ class Layer:
         np.copyto(stored, 0, where=gap)
         return stored, gap.view(np.uint8) * np.uint8(Cover.NO_DATA)
 
+    def glimpse(self, band: Band) -> NDArray[np.float64]:
+        """A few thousand of a band's observed values, in physical units."""
+        stored = self.raster.glimpse([band.index])[0].astype(np.float64)
+        missing = np.isin(stored, [*self.fill, self.blank or 0]) | ~(np.abs(stored) < 1e30)
+        return stored[~missing] * band.scale + band.offset
+
 
 @dataclass(frozen=True)
 class QualityMask:
@@ -89,6 +95,8 @@ class Scene:
     date: datetime.date | None = None
     reflectance: Literal["surface", "top of atmosphere"] | None = None
     masks: tuple[QualityMask, ...] = ()
+    shift_px: tuple[float, float] = (0, 0)
+    """How far right and down it lies from its true place, in the pixels of the pair that it is part of."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -123,9 +131,10 @@ class Scene:
 
         Values keep the file's type where they need no scaling or resampling, else are float32.
         """
+        grid = grid.shifted(*self.shift_px)
         if not self.screens_clouds:
             return self._read_masked(names, grid, window)
-        screen = clouds.Screen(pixel_size_m(grid), top_of_atmosphere=self.reflectance != "surface")
+        screen = clouds.Screen(pixel_size_m(grid), top_of_atmosphere=self._seen_through_air)
         wide = window.grown(screen.reach_px)
         all_names = [*names, *(n for n in clouds.USEFUL_BANDS if n in self.band_names and n not in names)]
         pixels = self._read_masked(all_names, grid, wide)
@@ -135,6 +144,12 @@ class Scene:
         cover = np.maximum(cover, screen.cover(dict(zip(all_names, values, strict=True)), cover))
         rows, cols = window.within(wide)
         return values[: len(names), rows, cols], cover[rows, cols]
+
+    @cached_property
+    def _seen_through_air(self) -> bool:
+        """By its darkest blue as well as by its label, or a hazy scene would be all cloud."""
+        blue = next(layer.glimpse(band) for layer in self.layers for band in layer.bands if band.name == "blue")
+        return self.reflectance != "surface" or bool(blue.size and np.percentile(blue, 10) > clouds.BLUE_OF_AIR)
 
     def _read_masked(self, names: Sequence[str], grid: Grid, window: Window) -> Pixels | None:
         by_grid: dict[Grid, list[tuple[Layer, list[Band]]]] = {}

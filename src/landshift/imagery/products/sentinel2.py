@@ -13,7 +13,7 @@ from landshift.imagery import quality
 from landshift.imagery.bands import SENTINEL2
 from landshift.imagery.products.dates import first_date
 from landshift.imagery.products.listing import Member, local_member
-from landshift.imagery.products.single_file import band_layer, glimpse
+from landshift.imagery.products.single_file import band_layer
 from landshift.imagery.scene import Band, QualityMask, Scene
 
 FILL = (0, 65535)  # no data; saturated
@@ -48,7 +48,7 @@ def with_offset_checked(scene: Scene) -> Scene:
     for layer in scene.layers:
         for band in layer.bands:
             if band.name in ("blue", "red", "cirrus", "swir2"):
-                values = glimpse(layer, band)
+                values = layer.glimpse(band)
                 if values.size and np.mean(values < -0.03) > 0.05:
                     note = (
                         f"The offset of {band.offset:g} was not applied to {scene.name}, since it would make much "
@@ -100,7 +100,7 @@ def _if_rescaled(scene: Scene) -> Scene | None:
     """Exports, such as the Copernicus Browser's, hold reflectance itself, or stretch it over their type."""
     first = scene.layers[0]
     kind = np.dtype(first.raster.dtypes[0])
-    if kind.kind == "f" and np.max(glimpse(first, first.bands[0]), initial=0) < 3 * SCALE:
+    if kind.kind == "f" and np.max(first.glimpse(first.bands[0]), initial=0) < 3 * SCALE:
         return scene.with_bands(lambda band: replace(band, scale=1.0))
     if kind == np.uint8:
         return replace(scene.with_bands(lambda band: replace(band, scale=1.0)), reflectance=None)
@@ -130,7 +130,7 @@ def _with_offset_judged(scene: Scene, path: str) -> Scene:
     if baseline := re.search(r"_N(\d\d)\.?(\d\d)(?!\d)", path):
         old = float(f"{baseline[1]}.{baseline[2]}") < FIRST_BASELINE_WITH_OFFSET
         return scene if old else with_offset_checked(offset)
-    darkest = [np.percentile(v, 0.5) for layer in offset.layers if (v := glimpse(layer, layer.bands[0])).size]
+    darkest = [np.percentile(v, 0.5) for layer in offset.layers if (v := layer.glimpse(layer.bands[0])).size]
     if min(darkest, default=-1) < -0.01:
         return scene
     note = (

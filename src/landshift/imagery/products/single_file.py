@@ -83,7 +83,7 @@ def with_landsat_scaling(scene: Scene) -> Scene:
     layer = scene.layers[0]
     if layer.raster.dtypes[0] == "int16" or any(band.scale != 1 for band in scene.bands):
         return scene
-    if not (values := glimpse(layer, layer.bands[0])).size or np.percentile(values, 5) < 6000:
+    if not (values := layer.glimpse(layer.bands[0])).size or np.percentile(values, 5) < 6000:
         return scene
     return scene.with_bands(lambda band: replace(band, scale=LANDSAT_C2_SCALE, offset=LANDSAT_C2_OFFSET))
 
@@ -95,21 +95,14 @@ def with_reflectance_judged(scene: Scene) -> Scene:
         for band in layer.bands:
             fractions = band.scale < 1e-3 or layer.raster.dtypes[0].startswith("float")
             if fractions and band.name in clouds.NEEDED_BANDS:
-                seen[band.name] = glimpse(layer, band)
+                seen[band.name] = layer.glimpse(band)
     if len(seen) < len(clouds.NEEDED_BANDS) or not all(values.size for values in seen.values()):
         return scene
     darkest_blue = np.percentile(seen["blue"], 10)
     # Pictures stretched to run from 0 to 1 have a far brighter blue than land has.
     if not -0.02 < darkest_blue < 0.18 or not 0.02 < np.percentile(seen["nir"], 90) < 1.2:
         return scene
-    return replace(scene, reflectance="top of atmosphere" if darkest_blue > 0.065 else "surface")
-
-
-def glimpse(layer: Layer, band: Band) -> np.ndarray:
-    """A few thousand of a band's observed values, in physical units."""
-    stored = layer.raster.glimpse([band.index])[0].astype(np.float64)
-    missing = np.isin(stored, [*layer.fill, layer.blank or 0]) | ~(np.abs(stored) < 1e30)
-    return stored[~missing] * band.scale + band.offset
+    return replace(scene, reflectance="top of atmosphere" if darkest_blue > clouds.BLUE_OF_AIR else "surface")
 
 
 def _is_picture(raster: Raster, index: int) -> bool:
