@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -20,7 +21,7 @@ def ordered_map(work: Callable[[Item], Answer], items: Iterable[Item], workers: 
     pending: deque[Future[Answer]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(work, item))
+            pending.append(pool.submit(copy_context().run, work, item))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:

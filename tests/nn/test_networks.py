@@ -7,6 +7,7 @@ import torch
 
 import landshift.nn
 from landshift.bundles.bundle import open_bundle
+from landshift.cli.options import parse_typed
 from landshift.errors import ModelError
 
 
@@ -47,6 +48,10 @@ def test_a_loaded_network_is_float32_and_in_eval_mode(bundle):
         ("synercd", {"transform": "fft", "wavelet_levels": 2}, "only dwt"),
         ("unet-siamdiff", {"backbone": "hf-hub:timm/resnet18.a1_in1k"}, "not one of timm's models"),
         ("mambabcd-tiny", {"pretrained": True, "width": 16}, "encoder_weights"),
+        ("synercd", {"wemamba": "perhaps"}, "wemamba: .*boolean"),
+        ("synercd", {"backbone": "resnet18", "transform": "dct"}, "for the tsc backbone"),
+        ("unet-siamdiff", {"backbone": "coatnet_pico_rw_224"}, "one size only"),
+        ("mambabcd-tiny", {"width": -4}, "cannot be built"),
         ("compact", {"colour": 1}, "no setting 'colour'"),
         ("compact", {"blocks": [2, 2]}, "equally long"),
         ("compact", {"blocks": [9, 2, 1]}, "blocks"),
@@ -58,6 +63,13 @@ def test_a_loaded_network_is_float32_and_in_eval_mode(bundle):
 def test_bad_settings_are_explained(name, settings, message):
     with pytest.raises(ModelError, match=message):
         landshift.nn.build(name, **settings)
+
+
+def test_settings_as_people_type_them():
+    typed = parse_typed(("wemamba=No", "local-kernels=5", "depths=1,1,1,1", "attention=cbam"))
+    keys = landshift.nn.build("synercd", **typed).state_dict().keys()
+    assert "enc.block4.0.att.local_op.dwconv5x5.weight" in keys
+    assert not any("global_op" in key or "block1.1" in key or "text_query" in key for key in keys)
 
 
 def test_a_card_cannot_ask_for_a_download(bundle, monkeypatch):

@@ -21,10 +21,12 @@ class Mine(nn.Module):
     def __init__(self, bands, classes, width=4):
         super().__init__()
         self.body = nn.Sequential(nn.Conv2d(bands, width, 3, padding=1), nn.BatchNorm2d(width), nn.ReLU())
+        self.unused = nn.Conv3d(1, 1, 1)
         self.head, self.extra = nn.Conv2d(width, classes, 1), nn.Conv2d(width, classes, 1)
 
     def forward(self, before, after):
-        return self.head(self.body((after - before).abs()))
+        features = self.body((after - before).abs())
+        return self.head(features.view(len(features), 2, -1).view_as(features))  # fails on a channels-last layout
 
     def training_loss(self, before, after, label):
         calls.append(label.shape)

@@ -64,7 +64,7 @@ def test_mambabcd_gives_the_official_logits(tmp_path, naming):
 def test_synercd_gives_the_official_logits_of_all_four_heads(tmp_path):
     tensors = {row["key_2024"]: tensor for row, tensor in official("synercd")}
     tensors["enc.block1.0.att.global_op.wt_filter"] = torch.zeros(64, 1, 2, 2)
-    torch.save({"model_G_state_dict": tensors, "best_val_acc": np.float64(0.9)}, tmp_path / "a.pt")
+    torch.save({"model_G_state_dict": tensors, "best_val_acc": np.float64(0.9), "curve": np.ones(3)}, tmp_path / "a.pt")
     np.save(tmp_path / "text.npy", drawn("text", (1, 512), std=0.0442))
     flags = ["--arch", "synercd", "-o", tmp_path / "out", "--prompt-table", tmp_path / "text.npy", "--no-onnx"]
     assert command(["import", *map(str, [tmp_path / "a.pt", *flags])]) == 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from landshift.cli.console import print_json, progress_bars, say, tell
-from landshift.cli.options import AsJson, ReadingOptions, parse_assignments
+from landshift.cli.options import AsJson, ModelSettings, ReadingOptions, parse_assignments
 
 if TYPE_CHECKING:
     from landshift.results.result import Result
@@ -24,7 +24,7 @@ def detect(
     model: str = "auto",
     threshold: float | None = None,
     min_area: float = 0.0,
-    settings: Annotated[tuple[str, ...], Parameter(name="--set", show_default=False)] = (),
+    settings: ModelSettings = (),
     aoi: _Ground = None,
     zones: _Ground = None,
     zone_field: _Ground = None,
@@ -46,7 +46,6 @@ def detect(
         model: auto, a name from `landshift models`, or a bundle's folder.
         threshold: The score, from 0 to 1, at which a pixel counts as changed. Each model has its own default.
         min_area: Hectares; smaller patches count as unchanged.
-        settings: KEY=VALUE, one of the model's own settings. May be repeated.
         aoi: Polygons: map only the ground inside them.
         zones: Polygons: give figures for each, in zones.csv and the report.
         zone_field: The field that names the zones.

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from landshift.cli.console import print_json, progress_bars, say_facts, tell
-from landshift.cli.options import AsJson
+from landshift.cli.options import AsJson, ModelSettings, parse_assignments
 
 _TITLES = {
     "f1": "F1",
@@ -23,6 +23,8 @@ def evaluate(
     model: str = "auto",
     split: str = "test",
     swap_dates: bool = False,
+    settings: ModelSettings = (),
+    device: str = "auto",
     workers: int | None = None,
     as_json: AsJson = False,
 ) -> None:
@@ -33,13 +35,21 @@ def evaluate(
         model: auto, a name from `landshift models`, or a bundle's folder.
         split: The split to score.
         swap_dates: Give the later image first.
+        device: auto, cpu or cuda, for networks that run in torch.
         workers: Threads; by default one for each core.
     """
     from landshift.evaluation.evaluate import evaluate as score
 
     with progress_bars() as progress:
         found = score(
-            dataset.expanduser(), model=model, split=split, swap_dates=swap_dates, workers=workers, progress=progress
+            dataset.expanduser(),
+            model=model,
+            split=split,
+            swap_dates=swap_dates,
+            settings=parse_assignments(settings),
+            device=device,
+            workers=workers,
+            progress=progress,
         )
     for warning in found.warnings:
         tell(f"Warning: {warning}")

@@ -15,6 +15,10 @@ WithOnnx = Annotated[
         negative="--no-onnx", help="Export a graph that runs without torch. A large network takes a minute or two."
     ),
 ]
+ModelSettings = Annotated[
+    tuple[str, ...],
+    Parameter(name="--set", show_default=False, help="KEY=VALUE, one of the model's own settings. May be repeated."),
+]
 NetworkSettings = Annotated[
     tuple[str, ...],
     Parameter(name="--set", show_default=False, help="KEY=VALUE, one of the architecture's settings. May be repeated."),

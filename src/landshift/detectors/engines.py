@@ -27,11 +27,15 @@ class EngineSettings(BaseModel):
 class Engine(Protocol):
     """Can be pickled; each process loads the network once. Every thread runs its own tile."""
 
+    @property
+    def settled(self) -> Mapping[str, str]:
+        """The settings as they came out."""
+
     def run(self, before: Picture, after: Picture) -> Mapping[str, NDArray[Any]]:
         """`score` as (1, row, col), and `kind` if there are several classes of change."""
 
 
-def open_engine(bundle: Bundle, settings: EngineSettings, device: str) -> Engine:
+def open_engine(bundle: Bundle, settings: EngineSettings, device: str, *, one_tile: bool = False) -> Engine:
     graph, has_torch = bundle.folder / ONNX_FILE, find_spec("torch") is not None
     needs_torch = device == "cuda" or settings.precision != "auto"
     if settings.engine == "onnx" and needs_torch:
@@ -50,13 +54,17 @@ def open_engine(bundle: Bundle, settings: EngineSettings, device: str) -> Engine
         )
     from landshift.detectors.torch_engine import open_torch_engine
 
-    return open_torch_engine(bundle, device, settings.precision)
+    return open_torch_engine(bundle, device, settings.precision, one_tile)
 
 
 @dataclass(frozen=True)
 class OnnxEngine:
     graph: Path
     version: int
+
+    @property
+    def settled(self) -> Mapping[str, str]:
+        return {"engine": "onnx", "precision": "as exported"}
 
     def run(self, before: Picture, after: Picture) -> Mapping[str, NDArray[Any]]:
         session = _session(self)

@@ -154,4 +154,4 @@ def _fitted(index: FittedIndex, pair: Pair, settings: IndexSettings, name: str) 
                 f"{name} {'fell' if offset > 0 else 'rose'} by {abs(offset):.2f} over the whole region, as with "
                 "the season, and that much was not counted. To count it, add --set offset=0."
             )
-    return replace(index, offset=offset, plan=replace(index.plan, notes=tuple(notes)))
+    return replace(index, offset=offset, plan=replace(index.plan, notes=tuple(notes), settled={"offset": offset}))

@@ -39,8 +39,19 @@ class Network:
         named = zip(range(1, 255), card.classes[1:], cycle(PALETTE))
         classes = tuple(ChangeClass(value, name, colour) for value, name, colour in named)
         margin_px = card.margin_px // STRIDE_PX * feed.unit_px
-        plan = Plan(classes, card.threshold, feed.tile_px, margin_px, self._notes(pair.pixel_size_m), local=False)
-        return FittedNetwork(plan, feed, open_engine(self._bundle, self._settings, self._device))
+        engine = open_engine(
+            self._bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= feed.tile_px
+        )
+        plan = Plan(
+            classes,
+            card.threshold,
+            feed.tile_px,
+            margin_px,
+            self._notes(pair.pixel_size_m),
+            engine.settled,
+            local=False,
+        )
+        return FittedNetwork(plan, feed, engine)
 
     def _notes(self, size_m: float | None) -> tuple[str, ...]:
         card = self._bundle.card

@@ -42,6 +42,8 @@ class Plan:
     """A multiple of 128."""
     margin_px: int
     notes: tuple[str, ...] = ()
+    settled: Mapping[str, Any] = field(default_factory=dict)
+    """What settings that were left to the detector came to."""
     local: bool = True
     """Whether nothing beyond the margin bears on a pixel, so that part of a tile may be run alone."""
 

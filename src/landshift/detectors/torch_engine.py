@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -25,10 +25,16 @@ class TorchEngine:
     version: int
     device: torch.device
     bfloat16: bool
+    threads: int = field(compare=False)
+    """For each tile. The tiler's threads are the parallelism, unless there is only one tile."""
+
+    @property
+    def settled(self) -> Mapping[str, str]:
+        return {"engine": "torch", "precision": "bfloat16" if self.bfloat16 else "float32", "device": self.device.type}
 
     def run(self, before: NDArray[Any], after: NDArray[Any]) -> Mapping[str, NDArray[Any]]:
-        if threading.current_thread() is not threading.main_thread() and torch.get_num_threads() > 1:
-            torch.set_num_threads(1)  # the tiler's threads are the parallelism
+        if threading.current_thread() is not threading.main_thread() and torch.get_num_threads() != self.threads:
+            torch.set_num_threads(self.threads)
         if self.device.type == "cpu":
             return self._answers(before, after)
         try:
@@ -45,11 +51,15 @@ class TorchEngine:
         return {name: answer.cpu().numpy() for name, answer in zip(("score", "kind"), answers, strict=False)}
 
 
-def open_torch_engine(bundle: Bundle, device: str, precision: str) -> TorchEngine:
+def open_torch_engine(bundle: Bundle, device: str, precision: str, one_tile: bool) -> TorchEngine:
     chosen, weights = choose_device(device), bundle.folder / WEIGHTS_FILE
     bfloat16 = has_bfloat16(chosen) if precision == "auto" else precision == "bfloat16"
     engine = TorchEngine(
-        bundle.folder.absolute(), weights.stat().st_mtime_ns if weights.exists() else 0, chosen, bfloat16
+        bundle.folder.absolute(),
+        weights.stat().st_mtime_ns if weights.exists() else 0,
+        chosen,
+        bfloat16,
+        torch.get_num_threads() if one_tile else 1,
     )
     _scorer(engine)  # here, so that the workers do not each load it
     return engine

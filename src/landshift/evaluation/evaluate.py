@@ -2,10 +2,11 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from landshift.analysis.classes import UNCHANGED, UNOBSERVED
 from landshift.datasets.labels import find_change_value, read_label
@@ -36,6 +37,8 @@ def evaluate(
     model: str | Path = "auto",
     split: str = "test",
     swap_dates: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
@@ -47,7 +50,9 @@ def evaluate(
         progress("Evaluating", len(by_pair), len(files.examples))
         before, after = (example.after, example.before) if swap_dates else (example.before, example.after)
         with tempfile.TemporaryDirectory() as folder, _only_warnings():
-            result = detect(before, after, out=Path(folder) / "result", model=model, workers=workers)
+            result = detect(
+                before, after, out=Path(folder) / "result", model=model, set=settings, device=device, workers=workers
+            )
             change = read_array(result.change_path)[0]
         truth = read_label(example.label, change_value, change.shape)
         by_pair[example.label.stem] = Confusion.count((change != UNCHANGED) & (change != UNOBSERVED), truth)

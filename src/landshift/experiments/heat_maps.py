@@ -102,15 +102,14 @@ def _responses(
     scorer: Scorer, stages: dict[str, nn.Module], inputs: list[Tensor]
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The score, and each stage's mean absolute activation; for a stage that holds both dates, of their difference."""
-    responses = {}
-
-    def record(name: str, features: Tensor) -> None:
-        responses[name] = (features[1] - features[0] if len(features) == 2 else features[0]).abs().mean(0).numpy()
-
+    seen: dict[str, list[Tensor]] = {name: [] for name in stages}
     for name, stage in stages.items():
-        stage.register_forward_hook(lambda _, __, features, name=name: record(name, features))
+        # Two dates come as a batch of two, or as two calls. They are copied before any later layer alters them.
+        stage.register_forward_hook(lambda _, __, features, name=name: seen[name].extend(features.clone()))
     with torch.inference_mode():
-        return scorer(*inputs)[0][0].numpy(), {name: responses[name] for name in stages if name in responses}
+        score = scorer(*inputs)[0][0].numpy()
+    maps = {name: each[1] - each[0] if len(each) == 2 else each[0] for name, each in seen.items() if each}
+    return score, {name: features.abs().mean(0).numpy() for name, features in maps.items()}
 
 
 def _normalised(response: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Other people's checkpoint files, read without running anything in them."""
 
+import argparse
 import pickle
 import re
 from collections.abc import Mapping
@@ -18,11 +19,16 @@ Tensors = dict[str, Tensor]
 _WRAPPERS = ("model", "state_dict", "model_G_state_dict", "model_state_dict")
 _MISFITS_SHOWN = 4
 
-# Trainers save their best score beside the weights, as a NumPy number. These only rebuild such data.
+# Trainers save scores and options beside the weights. These only rebuild such plain data.
 _NUMPY_SCALAR = np.float64().__reduce__()[0]
+_NUMPY_ARRAY = np.zeros(0).__reduce__()[0]
 _PLAIN_DATA: list[Any] = [
     _NUMPY_SCALAR,
     (_NUMPY_SCALAR, "numpy.core.multiarray.scalar"),
+    _NUMPY_ARRAY,
+    (_NUMPY_ARRAY, "numpy.core.multiarray._reconstruct"),
+    np.ndarray,
+    argparse.Namespace,
     np.dtype,
     *(type(np.dtype(kind)) for kind in ("f8", "f4", "i8", "i4")),
 ]
@@ -36,11 +42,15 @@ def read_checkpoint(file: Path) -> Tensors:
         else:
             with torch.serialization.safe_globals(_PLAIN_DATA):
                 content = torch.load(file, map_location="cpu", weights_only=True)
-    except FileNotFoundError as error:
-        raise ModelError(f"{file} does not exist. Check the path.") from error
+    except (FileNotFoundError, IsADirectoryError) as error:
+        raise ModelError(f"{file} is not a file that exists. Check the path.") from error
     except pickle.UnpicklingError as error:
         culprit = re.search(r"GLOBAL (\S+)", str(error))
-        cause = f"holds Python objects ({culprit[1]}), which could run code" if culprit else "is not a checkpoint"
+        cause = (
+            f"holds Python objects ({culprit[1]}), which could run code"
+            if culprit
+            else "is not a checkpoint as torch.save writes by default"
+        )
         raise ModelError(f"{file} {cause}. Give a file with a state dict of tensors and plain values.") from error
     except Exception as error:  # a damaged pickle or zip can raise nearly anything
         raise ModelError(
@@ -66,7 +76,7 @@ def load_strictly(net: nn.Module, tensors: Tensors, file: Path, meant_for: str, 
         "missing": [name for name in wanted if name not in tensors],
         "not expected": [name for name in tensors if name not in wanted],
         "of another shape": reshaped,
-        "not finite": [name for name, tensor in tensors.items() if not tensor.isfinite().all()],
+        "not a number": [name for name, tensor in tensors.items() if tensor.isnan().any()],
     }
     lines = [
         f"{len(names)} {fault} ({'; '.join(names[:_MISFITS_SHOWN])}{'; …' * (len(names) > _MISFITS_SHOWN)})"

@@ -4,6 +4,7 @@ import torch
 from torch import nn
 
 from landshift.errors import SettingError
+from landshift.nn.registry import is_built_in
 
 
 def choose_device(name: str) -> torch.device:
@@ -31,7 +32,7 @@ def for_inference(net: nn.Module, *, bfloat16: bool) -> tuple[nn.Module, torch.d
     """
     cast = bfloat16 and getattr(net, "casts_to_bfloat16", False)
     for layer in net.modules():
-        if isinstance(layer, nn.Conv2d):
+        if isinstance(layer, nn.Conv2d) and is_built_in(net):
             layer.to(memory_format=torch.channels_last)
         if cast and isinstance(layer, nn.Conv2d | nn.Linear | nn.LayerNorm | nn.GroupNorm):
             layer.bfloat16()

@@ -32,7 +32,7 @@ _DECODER_DROP_PATH = 0.1
 
 
 class MambaBCD(nn.Module):
-    """`encoder_weights` is the file of an ImageNet VMamba of the same size, which is read only if `pretrained`."""
+    """`encoder_weights` is an ImageNet VMamba of the same size, read for training or if `pretrained`."""
 
     default_loss = (("cross_entropy", 1.0), ("lovasz", 0.75))
     default_learning_rate = 5e-4
@@ -47,12 +47,12 @@ class MambaBCD(nn.Module):
         bands: int = 3,
         classes: int = 2,
         pretrained: bool = False,
-        encoder_weights: str | None = None,
+        encoder_weights: str | Path | None = None,
         decoder_width: int = 128,
     ) -> None:
         super().__init__()
-        if len(depths) != 4 or min(depths) < 1:
-            raise ValueError("depths must be four numbers of at least 1")
+        if len(depths) != 4 or min(depths) < 1 or not 0 <= drop_path < 1:
+            raise ValueError("depths must be four numbers of at least 1, and drop_path from 0 to under 1")
         widths = [width << stage for stage in range(4)]
         self.encoder = _Encoder(bands, widths, depths, drop_path)
         self.decoder = _Decoder(widths[::-1], decoder_width)
@@ -60,10 +60,15 @@ class MambaBCD(nn.Module):
         for layer in self.encoder.modules():
             if isinstance(layer, nn.Linear):
                 nn.init.trunc_normal_(layer.weight, std=0.02)
+        self._encoder_weights, self._bands = encoder_weights, bands
+        if pretrained and encoder_weights is None:
+            raise ValueError("VMamba is not on timm's hub, so pretrained needs encoder_weights, its ImageNet file")
         if pretrained:
-            if encoder_weights is None:
-                raise ValueError("VMamba is not on timm's hub, so pretrained needs encoder_weights, its ImageNet file")
-            self.encoder.load_imagenet(Path(encoder_weights).expanduser(), bands)
+            self.fetch_parts()
+
+    def fetch_parts(self) -> None:
+        if self._encoder_weights is not None:
+            self.encoder.load_imagenet(Path(self._encoder_weights).expanduser(), self._bands)
 
     def forward(self, before: Tensor, after: Tensor) -> Tensor:
         both = both_dates(before, after)

@@ -1,11 +1,12 @@
 """Architectures by name: landshift's own, and those that installed packages add."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Any, get_origin
 
+from pydantic import TypeAdapter, ValidationError
 from torch import nn
 
 from landshift.errors import ModelError
@@ -26,7 +27,7 @@ ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
 
 
 def build(architecture: str, /, **settings: Any) -> nn.Module:
-    """Make an untrained network. Nothing is downloaded unless `pretrained=True`."""
+    """Make an untrained network, in eval mode. Nothing is downloaded unless `pretrained=True`."""
     make = _maker(architecture)
     known = inspect.signature(make).parameters
     if "pretrained" not in known and not settings.get("pretrained"):
@@ -35,9 +36,28 @@ def build(architecture: str, /, **settings: Any) -> nn.Module:
     if not takes_any and (unknown := [key for key in settings if key not in known]):
         raise ModelError(f"{architecture} has no setting {unknown[0]!r}. Its settings are: {', '.join(known)}.")
     try:
-        return make(**settings)
-    except (TypeError, ValueError) as error:
+        typed = {
+            key: _typed(key, value, known[key].annotation) if architecture in ARCHITECTURES else value
+            for key, value in settings.items()
+        }
+        return make(**typed).eval()
+    except (TypeError, ValueError, IndexError, RuntimeError) as error:
         raise ModelError(f"{architecture} cannot be built with {settings}: {error}. Correct the settings.") from error
+
+
+def is_built_in(net: nn.Module) -> bool:
+    """Only these are known to bear tricks such as a channels-last layout."""
+    return type(net).__module__.startswith("landshift.")
+
+
+def _typed(key: str, value: Any, kind: Any) -> Any:
+    """Otherwise the text "off" would count as true."""
+    if get_origin(kind) is Sequence and isinstance(value, int):
+        value = [value]
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise ValueError(f"{key}: {error.errors()[0]['msg']}") from error
 
 
 def _maker(architecture: str) -> Callable[..., nn.Module]:
@@ -52,7 +72,7 @@ def _maker(architecture: str) -> Callable[..., nn.Module]:
         )
     try:
         return added[architecture].load()
-    except (ImportError, AttributeError) as error:
+    except Exception as error:  # importing someone's package can raise anything
         raise ModelError(
             f"The package that adds {architecture!r} fails to load ({error}). Install it again."
         ) from error

@@ -3,6 +3,7 @@
 from typing import Any
 
 import timm
+import torch
 from torch import Tensor, nn
 
 from landshift.errors import ModelError
@@ -37,6 +38,12 @@ class TimmEncoder(nn.Module):
         self._channels_last = getattr(self.net, "output_fmt", "NCHW") == "NHWC"
         self.taps = nn.ModuleList(nn.Identity() for _ in self.channels)
         """Each level passes through one, so that it can be looked at."""
+        try:
+            with torch.no_grad():
+                self.eval()(torch.zeros(1, bands, 96, 160))
+        except (AssertionError, RuntimeError) as error:
+            raise ValueError(f"{name} takes images of one size only, and tiles come in many") from error
+        self.train()
 
     def forward(self, images: Tensor) -> list[Tensor]:
         features = self.net(images)[-len(self.taps) :]

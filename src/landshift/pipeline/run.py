@@ -142,5 +142,5 @@ class Run:
             training_data=info.training_data,
             chosen_because=self.choice.because,
             threshold=self._mapper.threshold,
-            settings=dict(info.settings),
+            settings={**info.settings, **self.fitted.plan.settled},
         )

@@ -44,6 +44,10 @@ def import_checkpoint(
     if prompt_table is not None and architecture != "synercd":
         raise SettingError("--prompt-table is for synercd alone. Leave it out.")
     settings = dict(settings or {})
+    if fixed := sorted({"bands", "classes", "pretrained"} & settings.keys()):
+        raise SettingError(f"--set {fixed[0]} cannot be used: published checkpoints are of RGB, with two classes.")
+    if settings.get("text_encoder") == "none":
+        log.warning("These weights were not trained on plain codes for the prompts, so their maps will differ.")
     with staged_bundle(out, overwrite=overwrite) as folder:
         tensors = read_published(checkpoint)
         net = build(architecture, **settings | {"bands": 3, "classes": 2, "pretrained": False}).eval()
@@ -72,6 +76,9 @@ def import_checkpoint(
 
 def _read_table(file: Path, shape: torch.Size) -> torch.Tensor:
     try:
-        return torch.tensor(np.broadcast_to(np.load(file, allow_pickle=False), shape), dtype=torch.float32)
+        table = np.atleast_2d(np.load(file, allow_pickle=False))
+        if table.shape[-1] != shape[1] or not np.isfinite(table).all():
+            raise ValueError(f"it has shape {table.shape}, or values that are no numbers")
+        return torch.tensor(np.broadcast_to(table, shape), dtype=torch.float32)
     except (OSError, ValueError, TypeError, EOFError) as error:
         raise ModelError(f"{file} is not a table of prompts ({error}). Give a .npy of shape {tuple(shape)}.") from error

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from landshift.datasets.scene import Scene
 from landshift.errors import SettingError
 from landshift.nn.compact import Compact
+from landshift.nn.registry import is_built_in
 from landshift.progress import Progress, silent
 from landshift.training.batches import draw_batch
 from landshift.training.crops import CropSampler
@@ -49,7 +50,9 @@ def fit(
 ) -> Fit:
     """Train `objective.net` on the sampler's device."""
     device = sampler.device
-    objective.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    objective.to(device)
+    if is_built_in(objective.net):
+        objective.to(memory_format=torch.channels_last)
     average = copy.deepcopy(objective.net).eval().requires_grad_(False)
     current, averaged = _floats(objective.net), _floats(average)
     trained = {name: parameter for name, parameter in objective.named_parameters() if parameter.requires_grad}

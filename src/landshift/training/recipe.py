@@ -40,7 +40,7 @@ class Network(_Table):
     @classmethod
     def _leave_to_the_data(cls, settings: dict[str, Any]) -> dict[str, Any]:
         if fixed := sorted({"bands", "classes", "pretrained"} & settings.keys()):
-            raise ValueError(f"{fixed[0]} comes from the data or from another key")
+            raise ValueError(f"{fixed[0]} comes from the data, or is a key of [network] itself")
         return settings
 
 
@@ -54,6 +54,8 @@ class Schedule(_Table):
     """By default, the architecture's own."""
     weight_decay: float = Field(default=0.05, ge=0)
     validations: int = Field(default=8, ge=1)
+    bfloat16: bool = True
+    """Where the hardware has it."""
 
 
 class Augmentation(_Table):
@@ -103,6 +105,8 @@ def read_recipe(
     if architecture not in (None, table["network"]["architecture"]):
         table["network"] |= {"architecture": architecture, "settings": {}}  # they were the other's
     table["network"]["settings"] |= settings or {}
+    if "pretrained" in (settings or {}):
+        table["network"]["pretrained"] = table["network"]["settings"].pop("pretrained")
     if seed is not None:
         table["seed"] = seed
     if minutes is not None:

@@ -6,6 +6,7 @@ import torch
 
 from landshift.datasets.scene import Scene
 from landshift.nn import build
+from landshift.nn.mambabcd import MambaBCD
 from landshift.nn.synercd.network import SynerCD
 from landshift.progress import Progress, silent
 from landshift.training.crops import CropSampler
@@ -24,8 +25,13 @@ def follow_recipe(
     net = build(
         network.architecture, bands=sampler.bands, classes=CLASSES, pretrained=network.pretrained, **network.settings
     )
-    if isinstance(net, SynerCD):
+    if isinstance(net, MambaBCD | SynerCD) and not network.pretrained:
         net.fetch_parts()
     return fit(
-        Objective(net, recipe.loss), sampler, validation_scenes, recipe.schedule, recipe.augmentation, progress=progress
+        Objective(net, recipe.loss, recipe.schedule.bfloat16),
+        sampler,
+        validation_scenes,
+        recipe.schedule,
+        recipe.augmentation,
+        progress=progress,
     )

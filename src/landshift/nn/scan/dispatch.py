@@ -45,7 +45,7 @@ def use_scan(name: str) -> Iterator[None]:
         _chosen.reset(token)
 
 
-def disagreement(scan: Scan, device: torch.device, states: int, shape: tuple[int, ...] = (2, 9, 15, 40)) -> float:
+def disagreement(scan: Scan, device: torch.device, states: int, shape: tuple[int, ...] = (2, 9, 15, 48)) -> float:
     """The largest difference from the reference in the output or any gradient, relative to its size."""
     generator = torch.Generator().manual_seed(0)
     rank, channels = 3, shape[-1]

@@ -61,6 +61,8 @@ class SynerCD(nn.Module):
             and len(set(local_kernels)) == len(local_kernels),
             "only dwt has more than one of wavelet_levels": 0 <= wavelet_levels <= (8 if transform == "dwt" else 1),
             "decoder_width must be a multiple of 16": decoder_width > 0 and decoder_width % 16 == 0,
+            "wemamba, loficonv, local_kernels, transform and wavelet_levels are for the tsc backbone": backbone == "tsc"
+            or (wemamba, loficonv, tuple(local_kernels), transform, wavelet_levels) == (True, True, (3,), "dwt", 1),
             f"there must be {len(PROMPTS)} prompts": len(prompts) == len(PROMPTS),
         }
         if broken := [rule for rule, holds in rules.items() if not holds]:
@@ -78,7 +80,7 @@ class SynerCD(nn.Module):
         self.deep_supervision = deep_supervision
         self.prompts = tuple(prompts) if attention == "val" else ()
         self.register_buffer("prompt_table", plain_codes())
-        self._text_encoder, self._embedded = text_encoder, False
+        self._text_encoder = text_encoder
         if pretrained:
             self.fetch_parts()
 
@@ -91,9 +93,8 @@ class SynerCD(nn.Module):
 
     def fetch_parts(self, *, required: bool = False) -> None:
         """Fill the table of prompts. A named text encoder must load; for training, CLIP need not."""
-        if self._embedded or not self.prompts or self._text_encoder == "none":
+        if not self.prompts or self._text_encoder == "none":
             return
-        self._embedded = True
         log.info("Embedding the prompts with %s.", self._text_encoder or f"{CLIP}, a download of about 600 MB")
         try:
             self.prompt_table.copy_(embed(self.prompts, self._text_encoder or CLIP))
