@@ -23,9 +23,9 @@ def models(*, as_json: AsJson = False) -> None:
             info.name,
             {
                 "Finds": f"{info.finds}. {info.sees}",
-                "Bands": ", ".join(info.bands) or "any",
+                "Bands": ", ".join(info.bands),
                 "Trained on": info.training_data or "nothing",
-                "Scores": "; ".join(scores),
+                "Scores": "; ".join(scores) or "in docs/benchmarks.md",
                 "Settings": ", ".join(info.settings),
                 "Licence": info.licence,
             },

@@ -87,8 +87,8 @@ class NdviDifference:
         self.info = ModelInfo(
             name="dndvi",
             finds="vegetation loss or gain",
-            sees="It sees a fall or rise in NDVI of 0.2 or more. It cannot tell felling from harvest or drought, "
-            "and sees nothing on bare or built ground.",
+            sees="From nir and red, or ndvi, it sees a fall or rise in NDVI of 0.2 or more. It cannot tell felling "
+            "from harvest or drought, and sees nothing on bare or built ground.",
             settings=self._settings.model_dump(),
         )
 
