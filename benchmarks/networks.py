@@ -8,6 +8,7 @@ import resource
 import statistics
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -42,11 +43,13 @@ def training_step(name: str, scan: str, side: int, runs: int) -> tuple[float, fl
     """Seconds for a batch of two pairs, as `train` runs it, and the GB that it adds."""
     import torch
 
+    from landshift.cli.allocator import keep_everything
     from landshift.nn import build
     from landshift.nn.scan import use_scan
     from landshift.training.batches import Batch
     from landshift.training.objective import Objective
 
+    keep_everything()
     objective = Objective(build(name)).to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(objective.parameters(), fused=True)
 
@@ -58,6 +61,7 @@ def training_step(name: str, scan: str, side: int, runs: int) -> tuple[float, fl
     with use_scan(scan):
         step(32)
         idle = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        step(side)
         seconds = median_seconds(lambda: step(side), runs)
     return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - idle) / 1e6
 
@@ -71,6 +75,7 @@ def agreement(bundle: Path, data: Path) -> tuple[float, float]:
     import landshift
     from landshift.imagery.raster import read_array
 
+    warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
     same, shared, total = [], 0, 0
     with tempfile.TemporaryDirectory() as folder:
 
@@ -115,7 +120,7 @@ def main() -> None:
     for name in NAMES:
         print(f"{name}: one 256 px pair in float32, {apart(inference_seconds, name) / unit:.2f} U", flush=True)
         slow, _ = apart(training_step, name, "reference", 256, 1)
-        for side, runs in ((256, 5), (512, 3), (1024, 1)):
+        for side, runs in ((256, 3), (512, 1), (1024, 1)):
             seconds, gigabytes = apart(training_step, name, "numba", side, runs)
             versus = f", {slow / seconds:.1f} times as fast as with the reference scan" * (side == 256)
             print(f"  a training step at {side} px, {seconds / unit:.0f} U and {gigabytes:.1f} GB{versus}", flush=True)

@@ -80,7 +80,7 @@ def with_places(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     parser.add_argument("--data", type=Path, default=SHARED / "data")
     parser.add_argument("--yardstick", type=Path, default=SHARED / "tools/yardstick.py")
     inputs = Path(tempfile.gettempdir(), "landshift-benchmark")
-    parser.add_argument("--inputs", type=Path, default=inputs, help="where the large pairs are kept; 9 GB")
+    parser.add_argument("--inputs", type=Path, default=inputs, help="where the large pairs are kept; 8 GB")
     parser.add_argument("--runs", type=int, default=3)
     return parser
 

@@ -1,8 +1,6 @@
 """The `landshift` command. Each subcommand imports what it needs only when it runs."""
 
-import ctypes
 import logging
-import platform
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -10,6 +8,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from landshift import __version__
+from landshift.cli.allocator import keep_everything, keep_tiles
 from landshift.cli.console import ToStandardError, tell
 from landshift.cli.demo import demo
 from landshift.cli.detect import detect
@@ -63,16 +62,12 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _keep_freed_memory() -> None:
-    """glibc hands each tile's arrays back to the system, and faulting them in again is a tenth of a run."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # from malloc.h
-        for option, megabytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
-
-
 def main() -> None:
-    _keep_freed_memory()
+    # Here and not in the commands, which tests also run within their own process.
+    if sys.argv[1:2] == ["train"]:
+        keep_everything()
+    else:
+        keep_tiles()
     # A polite kill, or a closed terminal, then clears away unfinished files, as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
