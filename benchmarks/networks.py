@@ -43,7 +43,7 @@ def training_step(name: str, scan: str, side: int, runs: int) -> tuple[float, fl
     """Seconds for a batch of two pairs, as `train` runs it, and the GB that it adds."""
     import torch
 
-    from landshift.cli.allocator import keep_everything
+    from landshift.allocator import keep_everything
     from landshift.nn import build
     from landshift.nn.scan import use_scan
     from landshift.training.batches import Batch

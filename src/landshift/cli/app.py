@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from landshift import __version__
-from landshift.cli.allocator import keep_everything, keep_tiles
+from landshift.allocator import keep_everything, keep_tiles
 from landshift.cli.console import ToStandardError, tell
 from landshift.cli.demo import demo
 from landshift.cli.detect import detect

@@ -1,6 +1,7 @@
 """Writing the map: both rasters and the regions' outlines."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +25,7 @@ from landshift.results.vectors import append_polygons
 from landshift.threads import ordered_map
 
 LARGEST_SHOWN = 6
-_CORNERS_PER_BATCH = 400_000
+_CORNERS_PER_BATCH = 150_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,6 @@ def write_map(
 ) -> WrittenMap:
     regions = mapper.find_regions(tiles, workers, progress)
     counts = Counts()
-    largest: dict[int, shapely.Geometry] = {}
     with ExitStack() as stack:
         change = change_writer(folder / CHANGE_FILE, mapper.scratch.folder, mapper.grid, mapper.classes)
         stack.callback(change.dataset.close)
@@ -53,14 +53,14 @@ def write_map(
             counts.add(mapped.counts)
             progress("Measuring", done, len(tiles))
 
-        jobs = [
-            lambda: largest.update(_write_regions(folder / REGIONS_FILE, mapper, regions)),
-            partial(score.finish, workers),
-            partial(change.finish, workers),
-        ]
-        progress("Writing", 0, len(jobs))
-        for done, _ in enumerate(ordered_map(lambda job: job(), jobs, workers), 1):  # type: ignore[operator]
-            progress("Writing", done, len(jobs))
+        progress("Writing", 0, 1)
+        # GDAL compresses on its own threads while the outlines are traced.
+        with ThreadPoolExecutor(1) as background:
+            outlined = background.submit(_write_regions, folder / REGIONS_FILE, mapper, regions)
+            score.finish(workers)
+            change.finish(workers)
+            largest = outlined.result()
+        progress("Writing", 1, 1)
     return WrittenMap(counts, regions, [largest[number] for number in sorted(largest)])
 
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import rasterio
 import shapely
 
 from landshift import __version__
+from landshift.allocator import give_back
 from landshift.analysis.classes import FOREST_LOSS, VEGETATION_LOSS, ChangeClass
 from landshift.detectors.protocol import Fitted
 from landshift.errors import ImageryError, SettingError
@@ -31,6 +33,8 @@ from landshift.results.result import AOI_FILE, CHANGE_FILE, REPORT_FILE, SUMMARY
 from landshift.results.summary import Inputs, ModelRecord, Summary
 from landshift.results.vectors import append_polygons
 from landshift.results.zones_table import write_zones
+
+_WRITING_CACHE_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -102,9 +106,12 @@ class Run:
                 "Choose clearer images, or a wider area."
             )
         self.pair.close()  # frees its decoded blocks; the few later reads open the files again
+        give_back()
         if self.min_area_ha:
             mapper.drop_small(scored.tiles, self.min_area_ha, aoi, workers, progress)
-        the_map = write_map(self.folder, mapper, scored.tiles, overview, workers, progress)
+        with rasterio.Env(GDAL_CACHEMAX=_WRITING_CACHE_BYTES):
+            the_map = write_map(self.folder, mapper, scored.tiles, overview, workers, progress)
+        give_back()
         mapper.scratch.remove()
         return scored, the_map
 

@@ -1,11 +1,12 @@
 """glibc hands large arrays back to the system at once, and faulting them in again is slow.
 
-These settings last for the whole process, so only the command line makes them.
+The settings that prevent it last for the whole process, so only the command line makes them.
 """
 
 import ctypes
 import platform
 
+_GLIBC = platform.libc_ver()[0] == "glibc"
 # From malloc.h.
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -2, -3, -4
 
@@ -20,7 +21,13 @@ def keep_everything() -> None:
     _set({_TRIM_THRESHOLD: -1, _MMAP_MAX: 0})
 
 
+def give_back() -> None:
+    """Between the stages of a run: what one stage's threads freed, the next one's may not reuse."""
+    if _GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def _set(options: dict[int, int]) -> None:
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC:
         for option, value in options.items():
             ctypes.CDLL(None).mallopt(option, value)
