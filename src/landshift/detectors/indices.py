@@ -100,7 +100,7 @@ class NdviDifference:
                 "Name the bands with --bands, or use --model spectral."
             )
         plan = Plan((VEGETATION_LOSS, VEGETATION_GAIN), 0.2, tile_px_for(len(pair.bands)), 0)
-        level = NDVI.plants_from if pair.before.has_reflectance and pair.after.has_reflectance else -1
+        level = NDVI.plants_from if pair.has_reflectance else -1
         return _fitted(FittedIndex(plan, bands, (), plants_from=level), pair, self._settings, "NDVI")
 
 
@@ -134,7 +134,7 @@ def _fitted(index: FittedIndex, pair: Pair, settings: IndexSettings, name: str) 
             raise ModelError(
                 f"{pair.before.label} holds NDVI in an unknown scale. Save it from -1 to 1, or use --model spectral."
             )
-    elif pair.before.has_reflectance and pair.after.has_reflectance:
+    elif pair.has_reflectance:
         index = replace(index, darkest_sum=_DARKEST_SUM)
     else:
         notes.append(f"The images are not known to be reflectance, so the usual {name} thresholds may not fit them.")

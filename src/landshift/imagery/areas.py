@@ -18,7 +18,7 @@ from landshift.errors import ImageryError
 from landshift.imagery import vectors
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.overlap import overlap_grid
-from landshift.imagery.raster import Raster, open_raster
+from landshift.imagery.raster import FLOAT_FILL_FROM, Raster, open_raster
 from landshift.imagery.resample import Pixels, resample
 
 _VALUES = re.compile(r"\s*\d+(\.\d+)?(\s*-\s*\d+(\.\d+)?)?(\s*,\s*\d+(\.\d+)?(\s*-\s*\d+(\.\d+)?)?)*\s*")
@@ -141,7 +141,7 @@ def _elsewhere(path: Path) -> ImageryError:
 
 def _marked(raster: Raster, stored: np.ndarray, *, with_missing: bool) -> NDArray[np.bool_]:
     """Pixels that are not zero."""
-    missing = ~(np.abs(stored) < 1e30) | (stored == raster.nodata[0])
+    missing = ~(np.abs(stored) < FLOAT_FILL_FROM) | (stored == raster.nodata[0])
     return (stored != 0) & (~missing | (with_missing and stored.dtype == np.uint8))
 
 

@@ -92,6 +92,11 @@ class Pair:
     def pixel_size_m(self) -> float | None:
         return pixel_size_m(self.grid)
 
+    @property
+    def has_reflectance(self) -> bool:
+        """Whether reflectance is known on both dates."""
+        return self.before.has_reflectance and self.after.has_reflectance
+
     def read(self, window: Window) -> Patch:
         """A window that lies inside the grid."""
         if not any(self.seeks_shadow):

@@ -160,7 +160,7 @@ def _observed(pair: Pair) -> Pair:
 
 def _with_shadows_sought(pair: Pair) -> Pair:
     """Shadows are sought only on a date that has cloud, and only in known reflectance."""
-    if not (pair.before.has_reflectance and pair.after.has_reflectance and set(clouds.SHADOW_BANDS) <= set(pair.bands)):
+    if not (pair.has_reflectance and set(clouds.SHADOW_BANDS) <= set(pair.bands)):
         return pair
     first, second = (shares[Cover.CLOUD] + shares[Cover.SHADOW] > 0.001 for shares in pair.sample_cover)
     pair = replace(pair, seeks_shadow=(first, second))

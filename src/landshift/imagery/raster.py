@@ -28,6 +28,7 @@ MAX_SIDE_PX = 500_000
 MAX_PIXELS = 20_000_000_000
 MAX_BANDS = 512
 MAX_BLOCK_BYTES = 2**30
+FLOAT_FILL_FROM = 1e30  # no measurement is this large; fill at a float's limit is
 _MOST_OPEN_FILES = 150  # macOS allows a process 256
 
 _GDAL_OPTIONS = {

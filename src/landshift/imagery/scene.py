@@ -13,7 +13,7 @@ from landshift.imagery import clouds, quality
 from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import pixel_size_m
-from landshift.imagery.raster import Raster
+from landshift.imagery.raster import FLOAT_FILL_FROM, Raster
 from landshift.imagery.resample import Pixels, resample
 
 
@@ -58,7 +58,7 @@ class Layer:
             stored = palette[np.subtract(indexes, 1)][:, stored[0]]
         if stored.dtype.kind == "f":
             # Not only NaN and infinity: fill at the type's limit often goes undeclared.
-            gaps.append(~(np.abs(stored) < 1e30).all(axis=0))
+            gaps.append(~(np.abs(stored) < FLOAT_FILL_FROM).all(axis=0))
         if not gaps or not (gap := np.logical_or.reduce(gaps)).any():
             return stored, np.zeros(window.shape, np.uint8)
         np.copyto(stored, 0, where=gap)
@@ -67,7 +67,7 @@ class Layer:
     def glimpse(self, band: Band) -> NDArray[np.float64]:
         """A few thousand of a band's observed values, in physical units."""
         stored = self.raster.glimpse([band.index])[0].astype(np.float64)
-        missing = np.isin(stored, [*self.fill, self.blank or 0]) | ~(np.abs(stored) < 1e30)
+        missing = np.isin(stored, [*self.fill, self.blank or 0]) | ~(np.abs(stored) < FLOAT_FILL_FROM)
         return stored[~missing] * band.scale + band.offset
 
 

@@ -51,7 +51,6 @@ def fit_stretches(pair: Pair, bands: tuple[str, ...], clipped_percent: float) ->
     # By the bulk of the ground too, since bright new roofs widen one date's range.
     bulk = [np.ptp(np.percentile(values, [5, 80])) or 1 for values in (before, after)]
     alike = any(0.5 < ratio < 2 for ratio in (first.span / second.span, bulk[0] / bulk[1]))
-    physical = pair.before.has_reflectance and pair.after.has_reflectance
-    if physical or (alike and apart < 0.2):
+    if pair.has_reflectance or (alike and apart < 0.2):
         first = second = Stretch.fit(np.hstack([before, after]), clipped_percent)
     return first, second

@@ -13,7 +13,7 @@ from landshift.imagery import bands as naming
 from landshift.imagery import clouds, quality
 from landshift.imagery.grid import Window
 from landshift.imagery.products.dates import dates_in, first_date
-from landshift.imagery.raster import Raster
+from landshift.imagery.raster import FLOAT_FILL_FROM, Raster
 from landshift.imagery.scene import Band, Layer, QualityMask, Scene
 
 _DATE_TAGS = ("acquisitiondatetime", "acquisitiontime", "acquisitiondate", "dateacquired", "sensingtime")
@@ -153,7 +153,7 @@ def _declared_nodata(raster: Raster, indexes: Sequence[int]) -> set[float]:
         return {value for value in raster.nodata if value is not None}
     declared = (raster.nodata[index - 1] for index in indexes)
     # NaN and fill at a float's limit are found without being declared.
-    return {value for value in declared if value is not None and abs(value) < 1e30}
+    return {value for value in declared if value is not None and abs(value) < FLOAT_FILL_FROM}
 
 
 def _with_fill(layer: Layer, notes: list[str]) -> Layer:
