@@ -148,6 +148,20 @@ def test_bands_flag_serves_the_unnamed_file_and_leaves_the_named_one(tmp_path):
     assert np.array_equal(patch.before, patch.after)
 
 
+def test_bands_flag_opens_a_folder_that_cannot_open_without_it(tmp_path):
+    for number, plane in enumerate(PHOTO):
+        write(tmp_path / "split" / f"part{number}.tif", plane, names=["red"])
+    named = write(tmp_path / "named.tif", PHOTO[::-1], names=["red", "green", "blue"])
+    with pytest.raises(LandshiftError, match="Use --bands"):
+        open_pair(tmp_path / "split", named, Reading())
+    for after in (tmp_path / "split", named):
+        with open_pair(tmp_path / "split", after, Reading(bands="blue,green,red")) as pair:
+            patch = pair.read(pair.grid.window)
+        expected = PHOTO[[["blue", "green", "red"].index(name) for name in patch.bands]]
+        assert np.array_equal(patch.before, expected)
+        assert np.array_equal(patch.after, expected)
+
+
 def test_assumed_bands_are_mentioned_and_unmatchable_ones_refused(tmp_path):
     stored = counts(forest((8, 8)))
     named, plain = write(tmp_path / "a.tif", stored, names=BANDS), write(tmp_path / "b.tif", stored)

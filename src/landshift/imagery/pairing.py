@@ -104,11 +104,18 @@ def _open_both(before: Source, after: Source | None, reading: Reading) -> tuple[
     if for_both is None or for_after is not None:
         return opened([for_both, for_after])
     # Where one file lists these very bands in its own order, --bands was meant for the other.
-    own = opened([None, None])
-    trusted = [
-        image.scenes[0].named_by in ("metadata", "product") and set(for_both) <= set(image.band_names) for image in own
-    ]
+    trusted = [_names_them_itself(before, for_both)]
+    trusted.append(trusted[0] if after is None else _names_them_itself(after, for_both, latest_first=True))
     return opened([None if trusts and not all(trusted) else for_both for trusts in trusted])
+
+
+def _names_them_itself(source: Source, bands: Sequence[str], *, latest_first: bool = False) -> bool:
+    try:
+        image = open_image(source, latest_first=latest_first)
+    except ImageryError:
+        # It may open only once its bands are named. Any other fault comes up again then.
+        return False
+    return image.scenes[0].named_by in ("metadata", "product") and set(bands) <= set(image.band_names)
 
 
 def _on_common_footing(before: Image, after: Image, notes: list[str]) -> tuple[Image, Image]:
