@@ -71,9 +71,9 @@ def _read_scene(pair: Pair, bands: tuple[str, ...], example: Example, change_val
     changed = read_label(example.label, change_value, patch.window.shape)
     if not patch.observed.any():
         blank = np.zeros(patch.before.shape, np.uint8)
-        return Scene(blank, blank, changed & patch.observed)
+        return Scene(blank, blank, (changed & patch.observed).view(np.uint8))
     before, after = Feed.fit(replace(pair, sample=(patch,)), bands, None).eight_bit(patch)
-    return Scene(before, after, changed & patch.observed)
+    return Scene(before, after, (changed & patch.observed).view(np.uint8))
 
 
 def _fingerprint(scene: Scene) -> frozenset[bytes]:
