@@ -24,14 +24,14 @@ def staged_folder(
     made: list[Path] = []
     stage = None
     try:
-        _refuse_to_replace(out, overwrite, owned, is_ours)
+        refuse_to_replace(out, overwrite, owned, is_ours)
         target = out.resolve()
         made = [folder for folder in target.parents if not folder.exists()]
         # An existing folder may be a mount point, or all that we may write to.
         stage = (target if target.is_dir() else target.parent) / f".landshift-{uuid.uuid4().hex[:12]}"
         stage.mkdir(parents=True)
         yield stage
-        _refuse_to_replace(out, overwrite, owned, is_ours)
+        refuse_to_replace(out, overwrite, owned, is_ours)
         if target.is_dir():
             _swap_files(stage, target, list(owned))
         else:
@@ -64,7 +64,7 @@ def _write_failure(out: Path, error: OSError) -> ResultError:
     return ResultError(f"{out} could not be written: {error.strerror}. Choose another place with -o.")
 
 
-def _refuse_to_replace(out: Path, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool]) -> None:
+def refuse_to_replace(out: Path, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool]) -> None:
     if out.exists() and not out.is_dir():
         raise ResultError(f"{out} is a file. Give -o the name of a folder.")
     present = [name for name in owned if os.path.lexists(out / name)]
