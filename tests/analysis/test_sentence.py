@@ -67,3 +67,40 @@ def test_an_empty_map_names_what_was_sought_and_counts_pixels_where_there_are_no
         unobserved=nothing,
     )
     assert sentence(found) == "No building change was found in the 65,536 pixels observed."
+
+
+@pytest.mark.parametrize(
+    ("finds", "classes", "start", "end"),
+    [
+        ("building change", {"built": 3, "demolished": 0}, "Building change", ", all of it newly built."),
+        ("building change", {"built": 0, "demolished": 3}, "Building change", ", all of it demolished."),
+        ("building change", {"built": 0, "changed": 3}, "Building change", "."),
+        (
+            "building change",
+            {"built": 1, "demolished": 1.5, "changed": 0.5},
+            "Building change",
+            ": 1.5 ha demolished, 1 ha newly built and 0.5 ha otherwise changed.",
+        ),
+        ("forest change", {"forest loss": 3, "forest gain": 0}, "Forest loss", "."),
+        (
+            "forest change",
+            {"forest loss": 2, "forest gain": 1},
+            "Forest change",
+            ": 2 ha of forest loss and 1 ha of forest gain.",
+        ),
+        ("road and building change", {"road": 3, "building": 0}, "Road change", "."),
+        ("burn or regrowth", {"burn": 2, "regrowth": 1}, "Change", ": 2 ha of burn and 1 ha of regrowth."),
+    ],
+)
+def test_classes_read_well_whatever_kind_of_word_names_them(finds, classes, start, end):
+    found = Findings(
+        finds=finds,
+        observed=Amount("", 1000, 100),
+        changed=Amount("", 30, 3),
+        changed_percent=3,
+        classes=[Amount(name, int(10 * ha), ha) for name, ha in classes.items()],
+        regions=4,
+        place="in the north",
+        unobserved=Amount("", 0, 0),
+    )
+    assert sentence(found) == f"{start} covers 3 ha (3% of the observed area) in 4 patches, in the north{end}"

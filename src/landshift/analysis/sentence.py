@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+_PARTICIPLES = {"built": "newly built", "burnt": "burnt", "changed": "otherwise changed", "lost": "lost"}
+
 
 @dataclass(frozen=True)
 class Amount:
@@ -56,6 +58,20 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def is_participle(name: str) -> bool:
+    """Whether a class reads as in "3 ha demolished", not as in "3 ha of forest loss"."""
+    return name in _PARTICIPLES or name.endswith("ed")
+
+
+def noun(name: str, finds: str) -> str:
+    """A class named only for its subject, as "road" is under "road and building change", stands for its change."""
+    return f"{name} change" if finds.endswith(" change") and name in finds.replace(",", "").split()[:-1] else name
+
+
 def sentence(found: Findings) -> str:
     sentences = [_change(found)]
     if found.baseline_percent:
@@ -80,7 +96,18 @@ def _change(found: Findings) -> str:
         return f"No {found.finds} was found in the {found.observed} observed."
     extent = f"{found.changed} ({percent(found.changed_percent)} of the observed area)"
     spread = f"in {counted(found.regions, 'patch')}, {found.place}"
+    names = [noun(amount.name, found.finds) for amount in classes]
+    if len(classes) == 1 and not is_participle(names[0]):
+        return f"{capitalised(names[0])} covers {extent} {spread}."
+    # A model of one subject names it; "spectral change" or "burn or regrowth" would add nothing to the list.
+    named = found.finds.endswith(" change") and found.finds != "spectral change"
+    whole = f"{capitalised(found.finds) if named else 'Change'} covers {extent} {spread}"
+    if names == ["changed"]:
+        return f"{whole}."
     if len(classes) == 1:
-        name = classes[0].name
-        return f"{name[:1].upper()}{name[1:]} covers {extent} {spread}."
-    return f"Change covers {extent} {spread}: {listed([f'{amount} of {amount.name}' for amount in classes])}."
+        return f"{whole}, all of it {_PARTICIPLES.get(names[0], names[0])}."
+    parts = [
+        f"{amount} {_PARTICIPLES.get(name, name)}" if is_participle(name) else f"{amount} of {name}"
+        for amount, name in zip(classes, names, strict=True)
+    ]
+    return f"{whole}: {listed(parts)}."
