@@ -45,9 +45,14 @@ def east_and_north(grid: Grid) -> NDArray[np.float64]:
     if grid.crs is None:
         t = grid.transform
         return np.array([[t.a, t.b], [t.d, t.e]])
-    lon, lat = grid.to_lonlat(grid.width / 2 + np.array([0, 1, 0]), grid.height / 2 + np.array([0, 0, 1]))
-    azimuth, _, metres = WGS84.inv(lon[[0, 0]], lat[[0, 0]], lon[1:], lat[1:])
-    return np.array([np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth))]) * metres
+    return steps_on_ground(grid, np.array([grid.width / 2]), np.array([grid.height / 2]))[0]
+
+
+def steps_on_ground(grid: Grid, cols: NDArray[np.float64], rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`east_and_north` at each of those places on a grid with a CRS, as (place, 2, 2)."""
+    lon, lat = grid.to_lonlat(cols[:, None] + [0, 1, 0], rows[:, None] + [0, 0, 1])
+    azimuth, _, metres = WGS84.inv(lon[:, [0, 0]], lat[:, [0, 0]], lon[:, 1:], lat[:, 1:])
+    return np.stack([np.sin(np.radians(azimuth)) * metres, np.cos(np.radians(azimuth)) * metres], axis=1)
 
 
 def _nodes(start: int, count: int, step: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -58,6 +58,7 @@ class MapFigures:
             "unobserved_ha": unobserved.ha,
             "changed_percent": findings.changed_percent,
             "regions": findings.regions,
+            "patches": self.written.patches,
             "classes": [
                 ClassFigures(value=item.value, colour=item.colour, **vars(amount))
                 for item, amount in zip(classes, by_class, strict=True)

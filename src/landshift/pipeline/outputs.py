@@ -13,7 +13,9 @@ import shapely
 from numpy.typing import NDArray
 
 from landshift.analysis.outlines import trace
+from landshift.analysis.patches import Patches, PatchFigures
 from landshift.analysis.regions import Regions
+from landshift.analysis.shapes import Ruler, blank_shape_fields
 from landshift.imagery.grid import Window
 from landshift.imagery.ground import M2_PER_HA, pixel_size_m
 from landshift.pipeline.mapping import Counts, Mapper
@@ -34,6 +36,7 @@ class WrittenMap:
     regions: Regions
     largest: list[shapely.Geometry]
     """Outlines of the first few regions, in pixels."""
+    patches: PatchFigures | None
 
 
 def write_map(
@@ -59,35 +62,41 @@ def write_map(
             outlined = background.submit(_write_regions, folder / REGIONS_FILE, mapper, regions)
             score.finish(workers)
             change.finish(workers)
-            largest = outlined.result()
+            largest, patches = outlined.result()
         progress("Writing", 1, 1)
-    return WrittenMap(counts, regions, [largest[number] for number in sorted(largest)])
+    return WrittenMap(counts, regions, largest, patches)
 
 
-def _write_regions(path: Path, mapper: Mapper, regions: Regions) -> dict[int, shapely.Geometry]:
+def _write_regions(path: Path, mapper: Mapper, regions: Regions) -> tuple[list[shapely.Geometry], PatchFigures | None]:
+    size_m = pixel_size_m(mapper.grid)
     values = np.array([item.value for item in mapper.classes], np.int32)
     names = np.array([item.name for item in mapper.classes], object)
-    ha_per_m2 = np.nan if pixel_size_m(mapper.grid) is None else 1 / M2_PER_HA
-    largest: dict[int, shapely.Geometry] = {}
-    for corners in _whole_regions(mapper, regions):
-        numbers, shapes = (
-            trace(corners, regions.region_of_part) if len(corners) else (np.zeros(0, np.int32), np.zeros(0, object))
-        )
+    ruler = Ruler(mapper.grid, mapper.frame)
+    # In the order of the regions, not of the batches, so that their sums do not depend on the tiles.
+    measured = blank_shape_fields(len(regions.px), size_m)
+    sizes = {"area_ha": regions.m2 * (np.nan if size_m is None else 1 / M2_PER_HA), "area_px": regions.px}
+
+    def append(numbers: NDArray[np.int32], shapes: NDArray[np.object_]) -> None:
         fields = {
             "region": numbers + 1,
             "class": values[regions.commonest[numbers]],
             "class_name": names[regions.commonest[numbers]],
-            "area_ha": regions.m2[numbers] * ha_per_m2,
-            "area_px": regions.px[numbers],
+            **{name: column[numbers] for name, column in sizes.items()},
             "score": regions.score[numbers] / SCORE_STEPS,
+            **{name: column[numbers] for name, column in measured.items()},
         }
         append_polygons(path, shapes, fields, mapper.grid)
-        largest |= {
-            int(number): shape
-            for number, shape in zip(numbers[:LARGEST_SHOWN], shapes, strict=False)
-            if number < LARGEST_SHOWN
-        }
-    return largest
+
+    largest: dict[int, shapely.Geometry] = {}
+    for corners in filter(len, _whole_regions(mapper, regions)):
+        numbers, shapes = trace(corners, regions.region_of_part)
+        for column, found in zip(measured.values(), ruler.measure(corners, regions.region_of_part), strict=True):
+            column[numbers] = found
+        append(numbers, shapes)
+        largest |= dict(zip(numbers[numbers < LARGEST_SHOWN].tolist(), shapes, strict=False))
+    if not len(regions.px):
+        append(np.zeros(0, np.int32), np.zeros(0, object))
+    return [largest[number] for number in sorted(largest)], Patches(sizes | measured, size_m).figures()
 
 
 def _whole_regions(mapper: Mapper, regions: Regions) -> Iterator[NDArray[np.void]]:

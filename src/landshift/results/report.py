@@ -3,12 +3,15 @@
 import datetime
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import shapely
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from landshift.analysis.patches import LINEAR_ELONGATION, SHAPELESS_PX
+from landshift.analysis.place import describe_axis
 from landshift.analysis.sentence import Amount, counted, figure, hectares, listed, percent
 from landshift.imagery.bands import RGB
 from landshift.imagery.grid import Grid
@@ -36,7 +39,7 @@ def write_report(
         lstrip_blocks=True,
     )
     templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, when=_when, listed=listed)
-    templates.globals.update(amount=lambda px, ha: str(Amount("", px, ha)), length=_length)
+    templates.globals.update(amount=lambda px, ha: str(Amount("", px, ha)), length=_length, rounded=figure)
     axes = east_and_north(grid) if grid.crs else None
     metres_across = summary.grid.pixel_size_m if axes is None else float(np.hypot(*axes[:, 0]))
     squash = 1.0 if axes is None else float(np.hypot(*axes[:, 1]) / np.hypot(*axes[:, 0]))
@@ -56,6 +59,9 @@ def write_report(
         close_ups=[overview.close_up(shape) for shape in largest],
         metres_across=metres_across,
         zones=sorted(zones, key=lambda row: -(row.ha or row.px)[0])[:MOST_ZONES_SHOWN],
+        axis=partial(describe_axis, grid=grid),
+        shapeless_px=SHAPELESS_PX,
+        linear_elongation=LINEAR_ELONGATION,
         zone_count=len(zones),
         alignment=describe_shift(summary.shift),
     )

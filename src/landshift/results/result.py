@@ -8,9 +8,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from landshift.analysis.patches import Patches
+from landshift.analysis.shapes import blank_shape_fields
 from landshift.errors import ResultError
 from landshift.results.staging import not_ours, staged_folder
 from landshift.results.summary import Summary
+from landshift.results.vectors import read_fields
 
 CHANGE_FILE = "change.tif"
 SCORE_FILE = "score.tif"
@@ -42,6 +45,17 @@ class Result:
     @property
     def report_path(self) -> Path:
         return self.folder / REPORT_FILE
+
+    def patches(self) -> Patches:
+        """The fields of every region, largest first."""
+        fields, size_m = read_fields(self.regions_path), self.summary.grid.pixel_size_m
+        needed = ("region", "area_ha", "area_px", *blank_shape_fields(0, size_m))
+        if missing := [name for name in needed if name not in fields]:
+            raise ResultError(
+                f"{self.regions_path} has no field {missing[0]}: it was edited, or is from an earlier landshift. "
+                "Run detect again to measure its patches."
+            )
+        return Patches(fields, size_m).where(fields["region"].argsort())
 
     def __repr__(self) -> str:
         return f"<Result {str(self.folder)!r}: {self.summary.caption}>"

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from landshift.analysis.patches import PatchFigures
+
 
 class Figures(BaseModel):
     name: str
@@ -109,6 +111,8 @@ class Summary(BaseModel):
     unobserved_ha: float | None
     changed_percent: float
     regions: int
+    patches: PatchFigures | None = None
+    """Null where nothing changed, and in results from before patches were measured."""
     classes: list[ClassFigures]
     unobserved: list[Figures]
     """By reason."""

@@ -10,6 +10,7 @@ import pyogrio.raw
 import shapely
 from numpy.typing import NDArray
 
+from landshift.errors import ResultError
 from landshift.imagery.grid import Grid
 from landshift.imagery.vectors import for_pyogrio
 
@@ -37,3 +38,13 @@ def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str
             pyogrio.read_info(reachable)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OSError(errno.ENOSPC, str(error)) from error
+
+
+def read_fields(path: Path) -> dict[str, np.ndarray]:
+    """A GeoPackage's fields without its shapes. Null becomes NaN."""
+    try:
+        with for_pyogrio(path) as reachable:
+            about, _, _, columns = pyogrio.raw.read(reachable, layer=path.stem, read_geometry=False)
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise ResultError(f"{path} cannot be read ({error}). Copy it again, or run detect with --overwrite.") from error
+    return dict(zip(about["fields"], columns, strict=True))
