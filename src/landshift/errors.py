@@ -23,3 +23,11 @@ class ResultError(LandshiftError):
 
 class SettingError(LandshiftError):
     """An option or recipe has a value that cannot be used."""
+
+
+class EndpointError(LandshiftError):
+    """A language model's server cannot be reached, refuses, or answers nonsense."""
+
+
+class EmptyReplyError(EndpointError):
+    """A language model answered, but said nothing."""

@@ -62,6 +62,16 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def as_sentence(text: str) -> str:
+    return capitalised(text) + ("" if text.endswith((".", "!", "?")) else ".")
+
+
+def coordinates(x: float, y: float, lon: float | None, lat: float | None) -> str:
+    if lon is None or lat is None:
+        return f"x {x:.0f}, y {y:.0f}"
+    return f"{abs(lat):.5f}° {'S' if lat < 0 else 'N'}, {abs(lon):.5f}° {'W' if lon < 0 else 'E'}"
+
+
 def is_participle(name: str) -> bool:
     """Whether a class reads as in "3 ha demolished", not as in "3 ha of forest loss"."""
     return name in _PARTICIPLES or name.endswith("ed")

@@ -13,7 +13,7 @@ from typing import Any
 from landshift.errors import LandshiftError
 from landshift.progress import Progress, silent
 
-_EXTRA_MODULES = {"torch": ("torch", "timm", "onnx", "safetensors", "numba", "transformers")}
+_EXTRA_MODULES = {"agent": ("openai",), "torch": ("torch", "timm", "onnx", "safetensors", "numba", "transformers")}
 
 
 def say(text: str) -> None:

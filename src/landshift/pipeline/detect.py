@@ -94,5 +94,5 @@ def detect(
         progress("Sampling", 1, 1)
 
         run = Run(folder, pair, scope, choice, fitted, threshold or fitted.plan.threshold, min_area)
-        summary = run.write(notes=notes, masks=reading.mask_files, files=written, workers=workers, progress=progress)
+        summary = run.write(notes=notes, reading=reading, files=written, workers=workers, progress=progress)
     return Result(out, summary)

@@ -11,6 +11,7 @@ from landshift.analysis.place import describe_place
 from landshift.analysis.sentence import Amount, Findings, sentence
 from landshift.analysis.tally import CHANGED, OBSERVED, Tally
 from landshift.imagery.cover import Cover
+from landshift.imagery.grid import Grid
 from landshift.imagery.ground import M2_PER_HA, pixel_size_m
 from landshift.pipeline.mapping import Mapper
 from landshift.pipeline.outputs import WrittenMap
@@ -121,15 +122,17 @@ class MapFigures:
     def _region(self, number: int) -> RegionRecord:
         grid, regions = self.mapper.grid, self.written.regions
         point = self.written.largest[number].point_on_surface()
-        x, y = grid.to_map(point.x, point.y)
-        lon, lat = map(float, grid.to_lonlat(point.x, point.y)) if grid.crs else (None, None)
         return RegionRecord(
             id=number + 1,
             class_name=self.mapper.classes[regions.commonest[number]].name,
             px=int(regions.px[number]),
             area_ha=self._hectares(regions.m2[number]),
-            x=float(x),
-            y=float(y),
-            lon=None if lon is None else (lon + 180) % 360 - 180,
-            lat=lat,
+            **position(grid, point.x, point.y),
         )
+
+
+def position(grid: Grid, col: float, row: float) -> dict[str, Any]:
+    """A point's x and y, and its lon and lat where the grid has a CRS."""
+    x, y = map(float, grid.to_map(col, row))
+    lon, lat = map(float, grid.to_lonlat(col, row)) if grid.crs else (None, None)
+    return {"x": x, "y": y, "lon": None if lon is None else (lon + 180) % 360 - 180, "lat": lat}

@@ -16,7 +16,7 @@ from landshift.analysis.classes import FOREST_LOSS, VEGETATION_LOSS, ChangeClass
 from landshift.detectors.protocol import Fitted
 from landshift.errors import ImageryError, SettingError
 from landshift.imagery.pair import Pair
-from landshift.imagery.pairing import Source
+from landshift.imagery.pairing import Reading
 from landshift.pipeline.choice import Choice, missed_change
 from landshift.pipeline.figures import MapFigures
 from landshift.pipeline.mapping import Mapper
@@ -30,7 +30,7 @@ from landshift.results.pictures import Overview
 from landshift.results.rasters import SCORE_STEPS, stored_threshold
 from landshift.results.report import write_report
 from landshift.results.result import AOI_FILE, CHANGE_FILE, REPORT_FILE, SUMMARY_FILE, ZONES_FILE
-from landshift.results.summary import Inputs, ModelRecord, Summary
+from landshift.results.summary import Inputs, ModelRecord, ReadingRecord, Summary
 from landshift.results.vectors import append_polygons
 from landshift.results.zones_table import write_zones
 
@@ -48,7 +48,7 @@ class Run:
     min_area_ha: float
 
     def write(
-        self, *, notes: Sequence[str], masks: Sequence[Source], files: Sequence[str], workers: int, progress: Progress
+        self, *, notes: Sequence[str], reading: Reading, files: Sequence[str], workers: int, progress: Progress
     ) -> Summary:
         pair, scope, info = self.pair, self.scope, self.choice.detector.info
         overview = Overview(pair, scope.frame, self._mapper.classes)
@@ -65,7 +65,8 @@ class Run:
                 before=image_record(pair.before, scored.used_px[0]),
                 after=image_record(pair.after, scored.used_px[1]),
                 bands=list(pair.bands),
-                masks=[os.fspath(source) for source in masks],
+                masks=[os.fspath(source) for source in reading.mask_files],
+                reading=ReadingRecord.model_validate(vars(reading)),
                 **scope.files,
             ),
             grid=grid_record(pair.grid),

@@ -4,6 +4,7 @@ import base64
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from landshift.analysis.classes import UNCHANGED, UNOBSERVED, ChangeClass
 from landshift.analysis.zones import window_around
 from landshift.imagery.bands import display_bands
 from landshift.imagery.cover import Cover
-from landshift.imagery.grid import Window
+from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pair import Pair, Patch
 from landshift.imagery.stretch import Stretch, fit_stretches
 
@@ -56,8 +57,7 @@ class Overview:
         self._colours = np.zeros((256, 4), np.uint8)
         for item in classes:
             self._colours[item.value, :3] = item.rgb[::-1]
-        # Rows that run north would show the ground mirrored.
-        self.flipped = pair.grid.placed and pair.grid.transform.determinant > 0
+        self.flipped = is_mirrored(pair.grid)
 
     def add_imagery(self, patch: Patch) -> None:
         part = patch.window & self.frame
@@ -81,6 +81,9 @@ class Overview:
         self._states[at] = unobserved[::step, ::step] * np.uint8(_UNOBSERVED)
         if inside is not None:
             self._states[at][~inside[part.within(window)][::step, ::step]] = _OUTSIDE
+
+    def dates(self) -> list[Picture]:
+        return [self._upright(picture) for picture in self._dates]
 
     def data_urls(self) -> tuple[str, str, str]:
         """Before, after and the map."""
@@ -166,9 +169,20 @@ class Overview:
         return pictures
 
     def _encoded(self, picture: Picture) -> str:
-        kind, options = ("png", []) if picture.shape[2] == 4 else ("jpeg", [cv2.IMWRITE_JPEG_QUALITY, 85])
-        _, data = cv2.imencode(f".{kind}", picture[::-1] if self.flipped else picture, options)
-        return f"data:image/{kind};base64,{base64.b64encode(data.tobytes()).decode()}"
+        return data_url(self._upright(picture), "png" if picture.shape[2] == 4 else "jpeg")
+
+    def _upright(self, picture: Picture) -> Picture:
+        return picture[::-1] if self.flipped else picture
+
+
+def data_url(picture: Picture, kind: Literal["png", "jpeg"]) -> str:
+    _, data = cv2.imencode(f".{kind}", picture, [cv2.IMWRITE_JPEG_QUALITY, 85] if kind == "jpeg" else [])
+    return f"data:image/{kind};base64,{base64.b64encode(data.tobytes()).decode()}"
+
+
+def is_mirrored(grid: Grid) -> bool:
+    """Rows that run north would show the ground mirrored."""
+    return grid.placed and grid.transform.determinant > 0
 
 
 def _shrunk(plane: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

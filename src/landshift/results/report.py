@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from landshift.analysis.patches import LINEAR_ELONGATION, SHAPELESS_PX
 from landshift.analysis.place import describe_axis
-from landshift.analysis.sentence import Amount, counted, figure, hectares, listed, percent
+from landshift.analysis.sentence import Amount, coordinates, counted, figure, hectares, listed, percent
 from landshift.imagery.bands import RGB
 from landshift.imagery.grid import Grid
 from landshift.imagery.ground import east_and_north
@@ -39,7 +39,9 @@ def write_report(
         lstrip_blocks=True,
     )
     templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, when=_when, listed=listed)
-    templates.globals.update(amount=lambda px, ha: str(Amount("", px, ha)), length=_length, rounded=figure)
+    templates.globals.update(
+        amount=lambda px, ha: str(Amount("", px, ha)), length=_length, rounded=figure, coordinates=coordinates
+    )
     axes = east_and_north(grid) if grid.crs else None
     metres_across = summary.grid.pixel_size_m if axes is None else float(np.hypot(*axes[:, 0]))
     squash = 1.0 if axes is None else float(np.hypot(*axes[:, 1]) / np.hypot(*axes[:, 0]))

@@ -48,6 +48,15 @@ class ImageRecord(BaseModel):
     scenes: list[SceneRecord]
 
 
+class ReadingRecord(BaseModel):
+    """What the user said about the images, over what the files say."""
+
+    bands: str | list[str] | None = None
+    after_bands: str | list[str] | None = None
+    before_offset: float | None = None
+    after_offset: float | None = None
+
+
 class Inputs(BaseModel):
     before: ImageRecord
     after: ImageRecord
@@ -56,6 +65,7 @@ class Inputs(BaseModel):
     zones: str | None = None
     within: str | None = None
     masks: list[str] = []
+    reading: ReadingRecord = ReadingRecord()
 
 
 class GridRecord(BaseModel):
