@@ -32,8 +32,8 @@ def for_inference(net: nn.Module, *, bfloat16: bool) -> tuple[nn.Module, torch.d
     """
     cast = bfloat16 and getattr(net, "casts_to_bfloat16", False)
     for layer in net.modules():
-        if isinstance(layer, nn.Conv2d) and is_built_in(net):
+        if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d) and is_built_in(net):
             layer.to(memory_format=torch.channels_last)
-        if cast and isinstance(layer, nn.Conv2d | nn.Linear | nn.LayerNorm | nn.GroupNorm):
+        if cast and isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear | nn.LayerNorm | nn.GroupNorm):
             layer.bfloat16()
     return net, torch.bfloat16 if cast else torch.float32

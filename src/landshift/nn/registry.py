@@ -12,6 +12,7 @@ from torch import nn
 from landshift.errors import ModelError
 from landshift.nn.compact import Compact
 from landshift.nn.mambabcd import SIZES, MambaBCD
+from landshift.nn.mci.network import MCI
 from landshift.nn.synercd.network import SynerCD
 from landshift.nn.unet import UNetSiamDiff
 
@@ -22,6 +23,7 @@ ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
     "unet-siamdiff": UNetSiamDiff,
     **{f"mambabcd-{size}": partial(MambaBCD, **settings) for size, settings in SIZES.items()},
     "synercd": SynerCD,
+    "mci": MCI,
 }
 """Each takes the keywords `bands`, `classes` and `pretrained`, and any settings of its own."""
 

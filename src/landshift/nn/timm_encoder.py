@@ -24,15 +24,17 @@ def create_backbone(name: str, *, bands: int, pretrained: bool, **options: Any) 
 
 
 class TimmEncoder(nn.Module):
-    """The last `levels` feature maps, finest first, for images of any size."""
+    """The last `levels` feature maps, finest first, for images of any size. The deepest `unused` are not built."""
 
-    def __init__(self, name: str, *, bands: int, pretrained: bool, levels: int) -> None:
+    def __init__(self, name: str, *, bands: int, pretrained: bool, levels: int, unused: int = 0) -> None:
         super().__init__()
         families: dict[str, dict[str, Any]] = {
             "swin": {"strict_img_size": False},
             **{start: {"dynamic_img_size": True} for start in ("vit_", "deit", "eva")},
         }
         options = next((options for start, options in families.items() if str(name).startswith(start)), {})
+        if unused:
+            options["out_indices"] = tuple(range(-levels - unused, -unused))
         self.net = create_backbone(name, bands=bands, pretrained=pretrained, features_only=True, **options)
         self.channels: list[int] = self.net.feature_info.channels()[-levels:]
         self._channels_last = getattr(self.net, "output_fmt", "NCHW") == "NHWC"

@@ -1,0 +1,48 @@
+"""Sentences from a bundle that was trained on captions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from landshift.bundles.bundle import BundleCard, open_bundle
+from landshift.errors import ModelError
+
+Pictures = NDArray[np.uint8]
+"""(N, band, row, col), as a network is shown them."""
+
+
+@dataclass(frozen=True)
+class Captioner:
+    card: BundleCard
+    write: Callable[[Pictures, Pictures], list[str]]
+    side_px: int = 256
+    """The size of the pairs that captioned data sets describe."""
+
+    def __call__(self, before: Pictures, after: Pictures) -> list[str]:
+        """A sentence for each pair, in lower case and without a full stop."""
+        return self.write(before, after)
+
+
+def writes_captions(card: BundleCard) -> bool:
+    return bool(card.settings.get("vocabulary"))
+
+
+def open_captioner(bundle: str | Path, device: str = "auto") -> Captioner:
+    opened = open_bundle(bundle)
+    if not writes_captions(opened.card):
+        raise ModelError(
+            f"{opened.card.name} writes no sentences. Give a bundle that `landshift train --arch mci` made "
+            "from captioned pairs."
+        )
+    if find_spec("torch") is None:
+        raise ModelError(
+            f"To write sentences with {opened.card.name}, landshift needs the 'torch' extra. "
+            'In its source folder, run: pip install ".[torch]"'
+        )
+    from landshift.nn.mci.writer import Writer
+
+    return Captioner(opened.card, Writer.open(opened, device))

@@ -1,0 +1,1 @@
+"""Scores of sentences against reference sentences, with no Java and no download."""
