@@ -1,6 +1,7 @@
 """The shape of each region on the ground: its outline's length, its axes, and its core."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -99,7 +100,16 @@ class Ruler:
             px, x, y = (runs.stop - runs.start).astype(float), (runs.start + runs.stop) / 2, runs.row + 0.5
             px_x, px_y = px * x, px * y
             # Twelvefold, x² sums without rounding, and so to the same in any order.
-            terms = px, 1.0, core_px, px_x, px_y, 12 * px_x * x + px * px * px, px_x * y, px_y * y
+            terms: Sequence[Values | float] = (
+                px,
+                1.0,
+                core_px,
+                px_x,
+                px_y,
+                12 * px_x * x + px * px * px,
+                px_x * y,
+                px_y * y,
+            )
             for total, term in zip(sums, terms, strict=True):
                 np.add.at(total, runs.region, term)
         sums[5] /= 12
