@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 from landshift.errors import LandshiftError
 
 if TYPE_CHECKING:
+    from landshift.captions.describe import describe
     from landshift.pipeline.detect import detect
     from landshift.pipeline.inspection import inspect
     from landshift.results.result import Result, open_result
 
 __version__ = "0.1.0"
-__all__ = ["LandshiftError", "Result", "__version__", "detect", "inspect", "open_result"]
+__all__ = ["LandshiftError", "Result", "__version__", "describe", "detect", "inspect", "open_result"]
 
 # Loaded on first use, so that `landshift --help` does not wait for GDAL.
 _HOMES = {
+    "describe": "landshift.captions.describe",
     "detect": "landshift.pipeline.detect",
     "inspect": "landshift.pipeline.inspection",
     "open_result": "landshift.results.result",

@@ -11,6 +11,7 @@ from landshift import __version__
 from landshift.allocator import keep_everything, keep_tiles
 from landshift.cli.console import ToStandardError, tell
 from landshift.cli.demo import demo
+from landshift.cli.describe import describe
 from landshift.cli.detect import detect
 from landshift.cli.evaluate import evaluate
 from landshift.cli.heatmaps import heatmaps
@@ -33,6 +34,7 @@ app = App(
 _COMMANDS: dict[str, Callable[..., None]] = {
     "detect": detect,
     "inspect": inspect,
+    "describe": describe,
     "demo": demo,
     "models": models,
     "train": train,

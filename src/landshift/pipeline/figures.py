@@ -66,6 +66,7 @@ class MapFigures:
             ],
             "unobserved": [Figures(**vars(amount)) for amount in reasons],
             "baseline": baseline,
+            "frame": self.mapper.frame,
             "largest_regions": [self._region(number) for number in range(len(self.written.largest))],
         }
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from landshift.analysis.patches import PatchFigures
+from landshift.imagery.grid import Window
 
 
 class Figures(BaseModel):
@@ -132,6 +133,8 @@ class Summary(BaseModel):
     model: ModelRecord
     inputs: Inputs
     grid: GridRecord
+    frame: Window | None = None
+    """The pixels around the area of interest, or all: what "the north" and "the centre" are of."""
     shift: ShiftRecord | None
     min_area_ha: float
     resumed_tiles: int

@@ -1,0 +1,129 @@
+"""Say what changed between two images, or in a stored result."""
+
+import math
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from landshift.bundles.bundle import CARD_FILE, open_bundle, shipped_names
+from landshift.captions.description import Asking, Description, by_captioner
+from landshift.captions.mapped import Mapped
+from landshift.captions.prompts import Prompt
+from landshift.captions.trained import Captioner, open_captioner, writes_captions
+from landshift.errors import SettingError
+from landshift.imagery.pair import Pair
+from landshift.imagery.pairing import Reading, Source, open_pair, prepare
+from landshift.pipeline.choice import is_auto, require_bands
+from landshift.pipeline.detect import detect
+from landshift.pipeline.reading_order import block_cache
+from landshift.pipeline.resources import library_threads, worker_count
+from landshift.progress import Progress, silent
+from landshift.results.result import open_result
+
+if TYPE_CHECKING:
+    from landshift.llm.endpoint import Endpoint
+
+MAX_PLACES = 100
+
+
+def describe(
+    before: Source,
+    after: Source | None = None,
+    *,
+    model: Source = "auto",
+    endpoint: "Endpoint | None" = None,
+    prompt: Prompt = "refine",
+    places: int = 5,
+    bands: str | Sequence[str] | None = None,
+    after_bands: str | Sequence[str] | None = None,
+    before_offset: float | None = None,
+    after_offset: float | None = None,
+    pixel_size: float | None = None,
+    mask: Source | Sequence[Source] = (),
+    aoi: Source | None = None,
+    within: Source | None = None,
+    min_area: float = 0.0,
+    threshold: float | None = None,
+    coregister: bool = True,
+    workers: int | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Description:
+    """Describe two images; without `after`, the result folder `before`.
+
+    The sentence is the map's, unless `model` is a bundle that writes captions, or a vision language model's
+    `endpoint` is given. The other keywords are those of `detect`.
+
+    Raises:
+        LandshiftError: for bad input, or an endpoint that fails.
+    """
+    if not 1 <= places <= MAX_PLACES:
+        raise SettingError(f"--places is {places}. Give a number from 1 to {MAX_PLACES}.")
+    if prompt not in get_args(Prompt):
+        raise SettingError(f"--prompt is {prompt!r}. Give one of {', '.join(get_args(Prompt))}.")
+    if endpoint is None and prompt != "refine":
+        raise SettingError(f"--prompt {prompt} is for a vision language model. Name one with --endpoint and --llm.")
+    reading = Reading(
+        bands=bands,
+        after_bands=after_bands,
+        before_offset=before_offset,
+        after_offset=after_offset,
+        pixel_size=pixel_size,
+        mask=mask,
+    )
+    workers = worker_count(workers)
+    asking = endpoint and Asking(endpoint, prompt, workers, progress)
+    shapes_the_map = bool(aoi or within or min_area or threshold is not None or not coregister)
+    if after is not None and asking and prompt != "refine" and is_auto(model) and not shapes_the_map:
+        with _prepared(open_pair(before, after, reading), None, math.inf, workers) as pair:
+            return asking.without_map(pair)
+
+    with ExitStack() as stack:
+        if after is None:
+            if Path(before).is_file():
+                raise SettingError(f"{before} is one file. Give the later image too, or a result folder alone.")
+            if shapes_the_map or mask or pixel_size:
+                raise SettingError(f"The map in {before} is already made. To make it another way, give both images.")
+            result = open_result(before)
+        else:
+            result = detect(
+                before,
+                after,
+                Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="landshift-")), "result"),
+                model=model,
+                aoi=aoi,
+                within=within,
+                min_area=min_area,
+                threshold=threshold,
+                coregister=coregister,
+                workers=workers,
+                device=device,
+                progress=progress,
+                **vars(reading),
+            )
+        mapped = Mapped(result)
+        wanted = can_caption(model) or (after is None and not is_auto(model))
+        captioner = open_captioner(os.fspath(model), device) if wanted else None
+        if captioner is None and asking is None:
+            return Description.of_map(mapped)
+        opened = mapped.open_pair(reading) if after is None else open_pair(before, after, reading)
+        pair = stack.enter_context(_prepared(opened, captioner, mapped.least_shift_px, workers))
+        said = by_captioner(captioner, pair, mapped, places) if captioner else Description.of_map(mapped)
+        return asking.about(said, pair, mapped) if asking else said
+
+
+def can_caption(model: Source) -> bool:
+    is_bundle = model in shipped_names() or Path(model, CARD_FILE).is_file()
+    return is_bundle and writes_captions(open_bundle(os.fspath(model)).card)
+
+
+@contextmanager
+def _prepared(pair: Pair, captioner: Captioner | None, least_shift_px: float, workers: int) -> Iterator[Pair]:
+    with pair, library_threads(workers), block_cache(pair):
+        bands = tuple(captioner.card.bands) if captioner else ()
+        if captioner:
+            require_bands(pair, captioner.card.name, bands)
+        yield prepare(pair, extra_bands=bands, least_shift_px=least_shift_px, workers=workers)
