@@ -1,59 +1,114 @@
-"""Label images, coded 0/1 or 0/255. The coding is decided once for a whole split."""
+"""An example's label: which files make it, and which ground it covers."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
-from landshift.datasets.layout import Split
-from landshift.errors import DatasetError
-from landshift.imagery.raster import read_array
+from landshift.datasets import listing
+from landshift.datasets.coding import NO_CHANGE, Coding, Key
+from landshift.datasets.example import Example
+from landshift.datasets.label_files import PolygonLabel, RasterLabel, ReadLabel
+from landshift.datasets.layout import WHOLE_AREA
+from landshift.datasets.scene import UNLABELLED
+from landshift.imagery.areas import Area, PolygonArea, open_area
+from landshift.imagery.grid import Window
+from landshift.imagery.pair import Pair
+from landshift.results.result import CHANGE_FILE, REGIONS_FILE, SUMMARY_FILE, open_result
 
-_WAY_OUT = "Save every label with 0 for no change, and either 1 or 255 for change."
-
-
-def find_change_value(split: Split) -> int:
-    """1 or 255. Greys from JPEG or resizing are allowed beside 255."""
-    peaks: dict[Path, float] = {}
-    for example in split.examples:
-        values = np.unique(_grey(example.label))
-        two_kinds = values[-2:].tolist() == [1, 255]  # 255 then means "ignore"
-        if two_kinds or not (values[0] >= 0 and values[-1] <= 255):
-            raise _unknown_coding(example.label)
-        peaks[example.label] = float(values[-1])
-    brightest = max(peaks, key=peaks.__getitem__)
-    if peaks[brightest] == 0:
-        raise DatasetError(
-            f"Every label in {split.folder / 'label'} is empty, so there is no change to learn or to score. {_WAY_OUT}"
-        )
-    if peaks[brightest] == 1:
-        return 1
-    if peaks[brightest] < 128:
-        raise _unknown_coding(brightest)
-    if ones := [file for file, peak in peaks.items() if peak == 1]:
-        raise DatasetError(f"{ones[0]} marks change with 1, but {brightest.name} with 255. {_WAY_OUT}")
-    return 255
+_POLYGON_REACH_PX = 256
+_COPYING_SECONDS = 30
 
 
-def read_label(file: Path, change_value: int, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    """Where there is change, as (row, col). `shape` is that of its pair."""
-    label = _grey(file)
-    if label.shape != shape:
-        raise DatasetError(
-            f"{file} is {label.shape[1]} × {label.shape[0]} pixels, but its images give {shape[1]} × {shape[0]}. "
-            "Put the two dates and the label on one grid."
-        )
-    return label > change_value / 2
+class Label:
+    def __init__(self, example: Example, class_field: str | None = None) -> None:
+        self._example, self._areas = example, list[Area]()
+        self.raster: RasterLabel | None = None
+        self.polygons: PolygonLabel | None = None
+        file = example.label
+        result = None if file is None else _result_of(file)
+        self.model_labelled = result is not None
+        if file is not None and result is not None:
+            names = {0: NO_CHANGE} | {
+                item.value: item.name for item in open_result(result).summary.classes if item.value
+            }
+            self.raster = RasterLabel(result / CHANGE_FILE, names)
+            if file.name == REGIONS_FILE or (file == result and _was_corrected(result)):
+                self.polygons = PolygonLabel(result / REGIONS_FILE, class_field, names)
+        elif file is not None and Path(file.name.partition("#")[0]).suffix.lower() in (
+            *listing.POLYGON_SUFFIXES,
+            ".zip",
+            ".json",
+        ):
+            self.polygons = PolygonLabel(file, class_field)
+        elif file is not None:
+            self.raster = RasterLabel(file)
+
+    def count(self) -> Counter[Key]:
+        counts = Counter[Key]()
+        for source in (self.raster, self.polygons):
+            counts.update(source.count() if source else ())
+        return counts
+
+    def on(self, pair: Pair, coding: Coding, notes: list[str] | None = None) -> ReadLabel:
+        """`notes` is told what was assumed."""
+        example, grid = self._example, pair.grid
+        stated = example.labelled_area
+        area = None if stated in (None, WHOLE_AREA) else open_area(stated, grid)
+        unchanged = None if example.unchanged is None else open_area(example.unchanged, grid)
+        self._areas += filter(None, (area, unchanged))
+        mapped, drawn = self.raster and self.raster.on(pair, coding), None
+        if self.polygons is not None:
+            shapes = self.polygons.shapes(grid)
+            unbounded = stated is None and mapped is None
+            # Whoever draws "no change" has said all that they know.
+            only_drawn = unbounded and 0 in map(coding.value_of, self.polygons.keys)
+            drawn = self.polygons.burnt(shapes, coding, UNLABELLED if only_drawn else 0)
+            if unbounded and not only_drawn:
+                area = _around(shapes, grid.window)
+                if area is not None and notes is not None:
+                    notes.append(
+                        f"{self.polygons.file.name} lies in one part of its images, so ground over "
+                        f"{_POLYGON_REACH_PX} px beyond its polygons' bounds counts as unlabelled. "
+                        "Say what was labelled with --labelled-area."
+                    )
+
+        def read(window: Window) -> NDArray[np.uint8]:
+            source = drawn or mapped
+            label = source(window) if source else np.full(window.shape, UNLABELLED, np.uint8)
+            if drawn and mapped:
+                label[mapped(window) == UNLABELLED] = UNLABELLED
+            if unchanged is not None:
+                label[(label == 0) & ~unchanged.read(window)] = UNLABELLED
+            if area is not None:
+                label[~area.read(window)] = UNLABELLED
+            return label
+
+        return read
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for opened in filter(None, (self.raster, *self._areas)):
+            opened.close()
 
 
-def _grey(file: Path) -> NDArray[Any]:
-    bands = read_array(file)
-    # A second or fourth band is transparency.
-    return bands[:3].max(axis=0) if len(bands) >= 3 else bands[0]
+def _around(shapes: NDArray[np.object_], whole: Window) -> Area | None:
+    bounds = shapely.total_bounds(shapes) + np.array([-1, -1, 1, 1]) * _POLYGON_REACH_PX
+    box = shapely.box(*bounds)
+    return None if box.contains(shapely.box(0, 0, whole.width, whole.height)) else PolygonArea(np.array([box]))
 
 
-def _unknown_coding(file: Path) -> DatasetError:
-    values = [f"{value:g}" for value in np.unique(_grey(file))]
-    listed = ", ".join(values if len(values) <= 6 else [*values[:3], "…", values[-1]])
-    return DatasetError(f"{file} has the values {listed}, which is no coding that landshift knows. {_WAY_OUT}")
+def _result_of(label: Path) -> Path | None:
+    folder = label.parent if label.name in (CHANGE_FILE, REGIONS_FILE) else label
+    return folder if listing.is_result(folder) else None
+
+
+def _was_corrected(result: Path) -> bool:
+    """`detect` writes the summary last, so regions that are newer were saved by someone else."""
+    regions, summary = ((result / name).stat().st_mtime for name in (REGIONS_FILE, SUMMARY_FILE))
+    return regions > summary + _COPYING_SECONDS

@@ -1,60 +1,135 @@
-"""The LEVIR-CD layout: {split}/A, {split}/B and {split}/label, with files paired by name."""
+"""From a folder, in any layout that landshift knows, to the examples of its splits."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from landshift.datasets import listing
+from landshift.datasets.caption_files import find_caption_file, with_captions
+from landshift.datasets.description import UNSPLIT, Description, ListedPair, read_description
+from landshift.datasets.example import Example, Split
+from landshift.datasets.folders import Finders, folder_splits
+from landshift.datasets.options import AS_FOUND, DataOptions
+from landshift.datasets.places import is_oscd, place_splits
 from landshift.errors import DatasetError
+from landshift.imagery.grid import Window
 
-_FOLDERS = ("A", "B", "label")
-_SUFFIXES = {".bmp", ".img", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".vrt", ".webp"}
-_LAYOUT = "A data set has the folders train, val and test, each with A (before), B (after) and label."
+WHOLE_AREA = "all"
+_OSCD_PIXEL_M = 10.0
+# Published sets that are known by their file of captions. Yellow and red are LEVIR-MCI's previews.
+_PUBLISHED: dict[str, dict[str, str | float]] = {
+    "levircccaptions": {
+        "coding": "128=road,255=building,#800000=road,#ffff00=road,#ff0000=building",
+        "pixel_size": 0.5,
+    },
+    "forestchatcaptions": {"coding": "*=forest loss"},
+}
+_LAYOUTS = (
+    "A data set has the folders A (before), B (after) and label, perhaps within train, val and test; or one pair, "
+    "such as before.tif, after.tif and label.gpkg. Give other names with --before, --after and --label."
+)
 
 
 @dataclass(frozen=True)
-class Example:
-    before: Path
-    after: Path
-    label: Path
-
-
-@dataclass(frozen=True)
-class Split:
+class Dataset:
     folder: Path
-    examples: tuple[Example, ...]
+    about: Description
+    finders: Finders
+    subset: Path | None
+
+    @property
+    def split_names(self) -> list[str]:
+        order = {"train": 0, "val": 1, "test": 2}
+        return sorted(self.finders, key=lambda name: (order.get(name, 3), name))
+
+    def split(self, name: str | None = None, *, captioned: bool = False) -> Split:
+        """Without a name, the test split or the only one. An unsplit data set also answers to train and test."""
+        name = self._chosen(name)
+        examples = self.finders[name]()
+        if self.about.captions:
+            examples = with_captions(examples, self.folder / self.about.captions, cut=captioned)
+        if captioned and not (examples := [example for example in examples if example.captions]):
+            raise DatasetError(f"No pair in {self.folder} ({name}) has captions. Add a file like LevirCCcaptions.json.")
+        if self.subset is not None:
+            names = listing.read_names(self.subset.expanduser())
+            examples = [example for example in examples if {example.name, example.before.stem} & names]
+        if not examples:
+            cause = "its list" if self.subset is None else self.subset
+            raise DatasetError(f"{cause} names no pair in {self.folder} ({name}). List file names, one to a line.")
+        if area := self.about.labelled_area:
+            area = area if area == WHOLE_AREA else str(self.folder / Path(area).expanduser())
+            examples = [replace(example, labelled_area=area) for example in examples]
+        about = self.about
+        if about.pixel_size is None and is_oscd(examples[0]):
+            about = about.model_copy(update={"pixel_size": _OSCD_PIXEL_M})
+        return Split(self.folder, name, tuple(examples), about)
+
+    def _chosen(self, name: str | None) -> str:
+        wanted = listing.split_name(name or "test")
+        if wanted in self.finders:
+            return wanted
+        if len(self.finders) == 1 and (name is None or (UNSPLIT in self.finders and wanted in ("train", "test"))):
+            return self.split_names[0]
+        raise DatasetError(
+            f"{self.folder} has no split called {wanted!r} (it has {', '.join(sorted(self.finders))}). "
+            "Choose one of those, or make splits with `landshift split`."
+        )
 
 
-def find_split(dataset: Path, name: str) -> Split:
-    """Files of one name are an example, whatever their extensions."""
-    if not dataset.is_dir():
-        raise DatasetError(f"{dataset} is not a folder. {_LAYOUT}")
-    folder = dataset / name
+def find_split(
+    dataset: Path, name: str | None = None, options: DataOptions = AS_FOUND, *, captioned: bool = False
+) -> Split:
+    """With `captioned`, only the pairs or crops that have captions."""
+    return find_dataset(dataset, options).split(name, captioned=captioned)
+
+
+def find_dataset(folder: Path, options: DataOptions = AS_FOUND) -> Dataset:
     if not folder.is_dir():
-        others = sorted(path.parent.name for path in dataset.glob("*/label"))
-        raise DatasetError(f"{dataset} has no split called {name!r} (it has {', '.join(others) or 'none'}). {_LAYOUT}")
-    images = [_images_by_name(folder / part) for part in _FOLDERS]
-    stems = sorted({stem for found in images for stem in found})
-    if not stems:
-        raise DatasetError(f"{folder} holds no images. {_LAYOUT}")
-    for part, found in zip(_FOLDERS, images, strict=True):
-        if missing := [stem for stem in stems if stem not in found]:
-            unpaired = next(others[missing[0]] for others in images if missing[0] in others)
-            more = f", nor have {len(missing) - 1} more" if len(missing) > 1 else ""
-            raise DatasetError(
-                f"{unpaired} has no file of the same name in {folder / part}{more}. "
-                "Add what is missing, or remove the unpaired files."
-            )
-    return Split(folder, tuple(Example(*(found[stem] for found in images)) for stem in stems))
+        raise DatasetError(f"{folder} is not a folder. {_LAYOUTS}")
+    about = _about(folder, options)
+    finders = _listed(folder, about.pairs) or _searched(folder, about, options.off_nadir)
+    if not finders:
+        given = [name for name in (about.before, about.after, about.label) if name]
+        sought = f" with {', '.join(given)}" if given else ""
+        raise DatasetError(f"{folder} holds no labelled pairs{sought}. {_LAYOUTS}")
+    return Dataset(folder, about, finders, options.subset)
 
 
-def _images_by_name(folder: Path) -> dict[str, Path]:
-    try:
-        files = sorted(folder.iterdir())
-    except OSError as error:
-        raise DatasetError(f"{folder} cannot be read ({error.strerror}). {_LAYOUT}") from error
-    images: dict[str, Path] = {}
-    for file in files:
-        if file.suffix.lower() in _SUFFIXES and not file.name.startswith("."):
-            if file.stem in images:
-                raise DatasetError(f"{images[file.stem]} and {file.name} have the same name. Remove one of them.")
-            images[file.stem] = file
-    return images
+def _about(folder: Path, options: DataOptions) -> Description:
+    own = read_description(folder)
+    said = {
+        key: value for key, value in asdict(options).items() if key in Description.model_fields and value is not None
+    }
+    if own.captions is None and (file := find_caption_file(folder)):
+        known = {} if own.classes else _PUBLISHED.get(listing.plain(file.stem), {})
+        said = {"captions": file.name, **known, **own.model_dump(exclude_defaults=True, exclude={"pairs"}), **said}
+    return own.model_copy(update=said)
+
+
+def _searched(folder: Path, about: Description, off_nadir: str) -> Finders:
+    """Published sets lie a few folders down: LEVIR-MCI in images, and CDD in Real/subset."""
+    if finders := folder_splits(folder, about, off_nadir) or place_splits(folder, about):
+        return finders
+    inside = listing.subfolders(folder)
+    deeper = inside[0] if len(inside) == 1 else listing.first_named(inside, ("images", "real", "subset"))
+    return _searched(deeper, about, off_nadir) if deeper and not deeper.is_symlink() else {}
+
+
+def _listed(folder: Path, pairs: list[ListedPair]) -> Finders:
+    by_split: dict[str, dict[str, Example]] = {}
+    for number, pair in enumerate(pairs, 1):
+        area = pair.labelled_area
+        example = Example(
+            name=pair.name or (Path(pair.label).stem if pair.label else str(number)),
+            before=folder / pair.before,
+            after=folder / pair.after,
+            label=folder / pair.label if pair.label else None,
+            window=pair.window and Window(*pair.window),
+            unchanged=folder / pair.unchanged if pair.unchanged else None,
+            labelled_area=area if area in (None, WHOLE_AREA) else str(folder / area),
+        )
+        examples = by_split.setdefault(listing.split_name(pair.split), {})
+        if example.name in examples:
+            example = replace(example, name=f"{example.name}_{number}")
+        examples[example.name] = example
+    return {name: partial(list, list(examples.values())) for name, examples in by_split.items()}

@@ -1,80 +1,133 @@
-"""A split in memory, as the 8-bit pictures that `detect` would show a network."""
+"""A split as scenes for a network, each read when it is asked for."""
 
-import hashlib
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import overload
 
+import cv2
 import numpy as np
 
-from landshift.datasets.labels import find_change_value, read_label
-from landshift.datasets.layout import Example, Split, find_split
-from landshift.datasets.scene import Scene
-from landshift.detectors.feed import Feed
-from landshift.errors import DatasetError
+from landshift.datasets.example import Example, Split
+from landshift.datasets.labels import Label
+from landshift.datasets.layout import find_dataset
+from landshift.datasets.options import AS_FOUND, DataOptions
+from landshift.datasets.pictures import fit_feed
+from landshift.datasets.scene import UNLABELLED, Scene
+from landshift.datasets.survey import Survey, require_change, survey_splits
+from landshift.detectors.feed import STRIDE_PX, Feed
 from landshift.imagery.bands import usual_bands
+from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair
-from landshift.imagery.pairing import Reading, open_pair
 from landshift.progress import Progress, silent
+
+
+class Scenes(Sequence[Scene]):
+    """A small pair is one scene, and a large one gives a scene for each piece that holds labels. Can be pickled."""
+
+    def __init__(self, survey: Survey, bands: tuple[str, ...], pixel_size_m: float | None) -> None:
+        self._survey, self._bands, self._pixel_size_m = survey, bands, pixel_size_m
+        by_example = list(zip(survey.files.examples, survey.pieces, strict=True))
+        self._pieces = [(example, piece) for example, pieces in by_example for piece in pieces]
+        self._in_pieces = {example for example, pieces in by_example if len(pieces) > 1}
+        self._fitted: dict[Example, tuple[Pair, Feed]] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return [
+            f"{example.name}_{piece.row}_{piece.col}" if piece and example in self._in_pieces else example.name
+            for example, piece in self._pieces
+        ]
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    @overload
+    def __getitem__(self, index: int) -> Scene: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Scene]: ...
+    def __getitem__(self, index: int | slice) -> Scene | list[Scene]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        example, piece = self._pieces[index]
+        files = self._survey.files
+        pair, feed = self._fitted.get(example) or fit_feed(
+            example, files.open(example), self._bands, self._pixel_size_m
+        )
+        if example in self._in_pieces:
+            self._fitted[example] = pair, feed
+        with pair, Label(example, files.about.class_field) as label:
+            return self._read(example, pair, feed, label, (piece or pair.grid.window) & pair.grid.window)
+
+    def _read(self, example: Example, pair: Pair, feed: Feed, label: Label, window: Window) -> Scene:
+        patch = pair.read(window)
+        classes = label.on(pair, self._survey.coding)(window)
+        if not patch.observed.all():
+            classes[~patch.observed] = UNLABELLED
+        if feed.unit_px == STRIDE_PX:
+            before, after = feed.eight_bit(patch)
+            return Scene(before, after, classes, example.captions)
+        height, width = (math.ceil(side * STRIDE_PX / feed.unit_px) for side in window.shape)
+        before, after = (np.ascontiguousarray(picture[:, :height, :width]) for picture in feed.pictures(patch))
+        resized = cv2.resize(classes, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        return Scene(before, after, np.asarray(resized, np.uint8), example.captions)
 
 
 @dataclass(frozen=True)
 class LoadedSplit:
-    files: Split
+    survey: Survey
     bands: tuple[str, ...]
-    change_value: int
-    scenes: list[Scene]
+    pixel_size_m: float | None
+    """Of the first scene as it is served, if known."""
+    scenes: Scenes
+
+    @classmethod
+    def of(cls, survey: Survey, bands: Sequence[str] | None = None, pixel_size_m: float | None = None) -> "LoadedSplit":
+        first = survey.files.examples[0]
+        with survey.files.open(first) as pair:
+            names = tuple(bands or usual_bands(pair.bands))
+            feed = fit_feed(first, pair, names, pixel_size_m)[1]
+            served_m = pair.pixel_size_m and pair.pixel_size_m * feed.unit_px / STRIDE_PX
+        return cls(survey, names, served_m, Scenes(survey, names, pixel_size_m))
+
+    @property
+    def files(self) -> Split:
+        return self.survey.files
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Names by value; the first is "no change"."""
+        return self.survey.coding.classes
+
+    @property
+    def model_labelled(self) -> bool:
+        return self.survey.model_labelled
+
+    @property
+    def names(self) -> list[str]:
+        return self.scenes.names
+
+    def describe(self) -> str:
+        return self.survey.describe()
 
 
 def load_split(
-    dataset: Path, name: str, bands: Sequence[str] | None = None, progress: Progress = silent
+    dataset: Path,
+    name: str | None = None,
+    options: DataOptions = AS_FOUND,
+    *,
+    bands: Sequence[str] | None = None,
+    pixel_size_m: float | None = None,
+    captioned: bool = False,
+    progress: Progress = silent,
 ) -> LoadedSplit:
-    """Without `bands`, those of the first pair are read from all."""
-    split = find_split(dataset, name)
-    change_value = find_change_value(split)
-    names, scenes = tuple(bands or ()), list[Scene]()
-    for example in split.examples:
-        with open_pair(example.before, example.after, Reading()) as pair:
-            names = names or usual_bands(pair.bands)
-            scenes.append(_read_scene(pair, names, example, change_value))
-        progress(f"Reading {name}", len(scenes), len(split.examples))
-    if not any(scene.changed.any() for scene in scenes):
-        raise DatasetError(
-            f"All the change in {split.folder} lies where the images have no data. Check their fill value."
-        )
-    return LoadedSplit(split, names, change_value, scenes)
+    """Without `bands`, those of the first pair are read from all.
 
-
-def refuse_shared_scenes(training: LoadedSplit, validation: LoadedSplit) -> None:
-    """A copy of a training pair would flatter the validation score."""
-    seen = {
-        _fingerprint(scene): example
-        for scene, example in zip(training.scenes, training.files.examples, strict=True)
-        if scene.changed.any()  # blank tiles are alike by nature
-    }
-    for scene, example in zip(validation.scenes, validation.files.examples, strict=True):
-        if twin := seen.get(_fingerprint(scene)):
-            raise DatasetError(
-                f"{example.before} and its later date are the same images as {twin.before} and its. "
-                "Keep each pair in one split only."
-            )
-
-
-def _read_scene(pair: Pair, bands: tuple[str, ...], example: Example, change_value: int) -> Scene:
-    if missing := [band for band in bands if band not in pair.bands]:
-        raise DatasetError(
-            f"{example.before} and its later date have no band {', '.join(missing)}, only {', '.join(pair.bands)}. "
-            "Give every pair the same bands, or choose among them with bands under [model] in the recipe."
-        )
-    pair = replace(pair, bands=bands)
-    patch = pair.read(pair.grid.window)
-    changed = read_label(example.label, change_value, patch.window.shape)
-    if not patch.observed.any():
-        blank = np.zeros(patch.before.shape, np.uint8)
-        return Scene(blank, blank, (changed & patch.observed).view(np.uint8))
-    before, after = Feed.fit(replace(pair, sample=(patch,)), bands, None).eight_bit(patch)
-    return Scene(before, after, (changed & patch.observed).view(np.uint8))
-
-
-def _fingerprint(scene: Scene) -> frozenset[bytes]:
-    return frozenset(hashlib.sha256(date.tobytes()).digest() for date in (scene.before, scene.after))
+    Images whose own pixel size is known are resampled to about `pixel_size_m`, as `detect` would.
+    """
+    found = find_dataset(dataset, options)
+    (survey,) = survey_splits(found, [found.split(name, captioned=captioned)], binary=options.binary, progress=progress)
+    if not captioned:
+        require_change(survey)
+    return LoadedSplit.of(survey, bands, pixel_size_m)

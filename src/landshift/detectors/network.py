@@ -19,7 +19,7 @@ from landshift.imagery.pair import Pair, Patch
 class Network:
     def __init__(self, bundle: Bundle, settings: Mapping[str, Any], device: str = "auto") -> None:
         card = bundle.card
-        self._bundle, self._device = bundle, device
+        self.bundle, self._device = bundle, device
         self._settings = parse_settings(EngineSettings, settings, card.name)
         self.info = ModelInfo(
             name=card.name,
@@ -34,13 +34,13 @@ class Network:
         )
 
     def fit(self, pair: Pair) -> "FittedNetwork":
-        card = self._bundle.card
+        card = self.bundle.card
         feed = Feed.fit(pair, self.info.bands, card.pixel_size_m)
         named = zip(range(1, 255), card.classes[1:], cycle(PALETTE))
         classes = tuple(ChangeClass(value, name, colour) for value, name, colour in named)
         margin_px = card.margin_px // STRIDE_PX * feed.unit_px
         engine = open_engine(
-            self._bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= feed.tile_px
+            self.bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= feed.tile_px
         )
         plan = Plan(
             classes,
@@ -54,7 +54,7 @@ class Network:
         return FittedNetwork(plan, feed, engine)
 
     def _notes(self, size_m: float | None) -> tuple[str, ...]:
-        card = self._bundle.card
+        card = self.bundle.card
         if size_m is None and card.pixel_size_m:
             return (
                 f"{card.name} took the pixels to be about {card.pixel_size_m:g} m. If they are not, use --pixel-size.",

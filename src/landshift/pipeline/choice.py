@@ -1,5 +1,6 @@
 """Which model runs, and what a second one makes of the pair."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,15 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.analysis.classes import OTHER_CHANGE, UNCHANGED, UNOBSERVED, VEGETATION_LOSS
-from landshift.detectors.protocol import Detector
+from landshift.detectors.protocol import Detector, Fitted
 from landshift.detectors.registry import open_detector
 from landshift.errors import ModelError
 from landshift.imagery.bands import RGB
 from landshift.imagery.pair import Pair
+from landshift.imagery.pairing import prepare
 from landshift.imagery.raster import open_raster
 
 COARSEST_FOR_BUILDINGS_M = 2.0
-_NETWORK_TOLERANCE_PX = 2.5
+NETWORK_TOLERANCE_PX = 2.5
 
 # Change is "large" where it is solid over a square this wide, and makes up this much of the sample.
 _SOLID_PX = 21
@@ -40,7 +42,13 @@ class Choice:
     def least_shift_px(self) -> float:
         """The smallest shift between the dates that is worth correcting."""
         # A network copes with a little, and then gives the same mask in either order of the dates.
-        return _NETWORK_TOLERANCE_PX if self.detector.info.training_data else 0
+        return NETWORK_TOLERANCE_PX if self.detector.info.training_data else 0
+
+    def fit(self, pair: Pair, *, coregister: bool = True, workers: int = 1) -> tuple[Pair, Fitted]:
+        """The pair prepared for the detector, and the detector fitted to it."""
+        least_shift_px = self.least_shift_px if coregister else math.inf
+        pair = prepare(pair, extra_bands=self.detector.info.bands, least_shift_px=least_shift_px, workers=workers)
+        return pair, self.detector.fit(pair)
 
     def __str__(self) -> str:
         info = self.detector.info

@@ -23,6 +23,11 @@ from landshift.results.rasters import stored_threshold
 from landshift.threads import ordered_map
 
 
+def is_changed(score: NDArray[np.uint8], kind: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:
+    """From a tile's stored scores and classes."""
+    return (score >= stored_threshold(threshold)) & (score != UNOBSERVED) & (kind != UNCHANGED)
+
+
 @dataclass
 class Counts:
     """Everything that is summed over the tiles."""
@@ -135,7 +140,7 @@ class Mapper:
         return [item.value for item in self.classes]
 
     def _changed(self, score: NDArray[np.uint8], kind: NDArray[np.uint8]) -> NDArray[np.bool_]:
-        return (score >= stored_threshold(self.threshold)) & (score != UNOBSERVED) & (kind != UNCHANGED)
+        return is_changed(score, kind, self.threshold)
 
     def _with_forest_loss(self, kind: NDArray[np.uint8], in_forest: NDArray[np.bool_]) -> NDArray[np.uint8]:
         if FOREST_LOSS not in self.classes:

@@ -113,7 +113,9 @@ def _one_raster(path: Path, bands: Sequence[str] | None) -> Scene:
     if raster.count > 1 and bands is None:
         # A whole PlanetScope or NAIP scene is one file, with perhaps a mask beside it.
         prefix = path.stem.split("_3B_")[0]
-        beside = (file for file in path.parent.iterdir() if file.name.startswith(prefix))
+        # Only their names are worth listing the folder for, which in a data set holds thousands of tiles.
+        like_planet = any(part in path.name.lower() for part in ("_3b_", "_bgrn_", "composite.tif"))
+        beside = (file for file in path.parent.iterdir() if file.name.startswith(prefix)) if like_planet else [path]
         related = [local_member(f) for f in beside if f == path or "udm2" in f.name or f.suffix.lower() == ".xml"]
         if scenes := planetscope.find(related) + naip.find(related):
             raster.close()

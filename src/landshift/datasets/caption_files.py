@@ -1,0 +1,87 @@
+"""The sentences that come with a data set: LEVIR-CC's JSON, or lines that each describe a crop of a scene."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, NonNegativeInt, ValidationError
+
+from landshift.datasets import listing
+from landshift.datasets.description import read_text
+from landshift.datasets.example import Example
+from landshift.errors import DatasetError
+from landshift.imagery.grid import Window
+
+_CROP_PX = 256
+
+
+class _Sentence(BaseModel):
+    raw: str = ""
+    tokens: list[str] = []
+
+
+class _Described(BaseModel):
+    filename: str
+    filepath: str = ""
+    sentences: list[_Sentence]
+
+
+class _CaptionFile(BaseModel):
+    images: list[_Described]
+
+
+class _Crop(BaseModel):
+    scene: str
+    row: NonNegativeInt
+    col: NonNegativeInt
+    captions: list[str]
+
+
+def find_caption_file(folder: Path) -> Path | None:
+    files = (entry for entry in listing.entries(folder) if entry.suffix.lower() in (".json", ".jsonl"))
+    return next((file for file in files if file.stem.lower().endswith("captions")), None)
+
+
+def with_captions(examples: Sequence[Example], file: Path, *, cut: bool) -> list[Example]:
+    """Captions of crops are given only with `cut`, which makes an example of each crop."""
+    try:
+        if file.suffix.lower() == ".json":
+            return _described(examples, _CaptionFile.model_validate_json(read_text(file)).images)
+        if not cut:
+            return list(examples)
+        return _cropped(
+            examples, [_Crop.model_validate_json(line) for line in read_text(file).split("\n") if line.strip()]
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise DatasetError(
+            f"{file} is not a file of captions ({'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}). "
+            "Give it the form of LevirCCcaptions.json, or remove it."
+        ) from error
+
+
+def _described(examples: Sequence[Example], images: list[_Described]) -> list[Example]:
+    by_name: dict[str, list[_Described]] = {}
+    for image in images:
+        by_name.setdefault(listing.bare_name(image.filename), []).append(image)
+
+    def captions(example: Example) -> tuple[str, ...]:
+        # A name may come up in several splits, and the folder then tells them apart.
+        found = by_name.get(example.before.stem, [])
+        found = [image for image in found if len(found) == 1 or image.filepath == example.before.parent.parent.name]
+        return tuple(" ".join(one.tokens) or one.raw.strip(" .") for image in found for one in image.sentences)
+
+    return [replace(example, captions=captions(example)) for example in examples]
+
+
+def _cropped(examples: Sequence[Example], crops: list[_Crop]) -> list[Example]:
+    by_scene: dict[str, list[Example]] = {}
+    for example in examples:
+        by_scene.setdefault(example.before.stem, []).append(example)
+    return [
+        replace(example, name=f"{crop.scene}_{crop.row}_{crop.col}", captions=tuple(crop.captions), window=window)
+        for crop in crops
+        for window in [Window(crop.row, crop.col, _CROP_PX, _CROP_PX)]
+        for example in by_scene.get(crop.scene, [])
+        if window & (example.window or window) == window
+    ]

@@ -1,0 +1,43 @@
+"""The files of a data set, before any is opened."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from landshift.datasets.description import UNSPLIT, Description
+from landshift.imagery.grid import Window
+from landshift.imagery.pair import Pair
+from landshift.imagery.pairing import Reading, open_pair
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    before: Path
+    after: Path
+    label: Path | None
+    """A raster, polygons or a result folder. A data set of captions may have none."""
+    captions: tuple[str, ...] = ()
+    window: Window | None = None
+    """The part of the pair that belongs to the example, if not all."""
+    unchanged: Path | None = None
+    """A raster of what is known not to have changed; what neither it nor the label marks is unlabelled."""
+    labelled_area: str | None = None
+
+    def frame(self, pair: Pair) -> Window:
+        return (self.window or pair.grid.window) & pair.grid.window
+
+
+@dataclass(frozen=True)
+class Split:
+    dataset: Path
+    name: str
+    examples: tuple[Example, ...]
+    about: Description
+    """What the layout, the data set's own file and the flags say, the last of them winning."""
+
+    def __str__(self) -> str:
+        return str(self.dataset) if self.name == UNSPLIT else f"{self.dataset} ({self.name})"
+
+    def open(self, example: Example, *, swap_dates: bool = False) -> Pair:
+        dates = (example.after, example.before) if swap_dates else (example.before, example.after)
+        return open_pair(*dates, Reading(bands=self.about.bands, pixel_size=self.about.pixel_size))

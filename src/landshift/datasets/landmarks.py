@@ -1,0 +1,43 @@
+"""Marks around spots that the picture itself picks out, so that crops which overlap anyhow share some."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from landshift.datasets.marks import CELLS, Marks, cells_of, marks_of, matches
+
+_SIDE_PX = 4 * CELLS
+_APART_PX = 33
+_BLOCK = 512
+_BRIGHTNESS_TOLERANCE = 1.0
+
+
+def find_landmarks(picture: NDArray[np.float32]) -> tuple[Marks, NDArray[np.float32]]:
+    """For a grey picture: marks around its locally brightest spots, and the mean brightness under each."""
+    reach = _SIDE_PX // 2
+    spots = cv2.blur(cv2.blur(picture, (3, 3)), (3, 3))
+    peaks = spots == cv2.dilate(spots, np.ones((_APART_PX, _APART_PX), np.uint8))
+    peaks[:, 1:] &= spots[:, 1:] > spots[:, :-1]  # not all over a flat
+    peaks[1:] &= spots[1:] > spots[:-1]
+    corners = np.argwhere(peaks[reach:-reach, reach:-reach]).tolist()
+    pieces = [cells_of(picture[row : row + _SIDE_PX, col : col + _SIDE_PX]) for row, col in corners]
+    cells = np.array(pieces, np.float32).reshape(-1, CELLS, CELLS)
+    marks, usable = marks_of(cells)
+    return marks, cells[usable].mean(axis=(1, 2))
+
+
+def shared_landmarks(
+    sought: Marks, sought_brightness: NDArray[np.float32], known: Marks, known_brightness: NDArray[np.float32]
+) -> Iterator[tuple[int, int]]:
+    """As `matches`. Only marks of about the same brightness are compared, which saves most of the work."""
+    sought_order, known_order = np.argsort(sought_brightness), np.argsort(known_brightness)
+    levels = known_brightness[known_order]
+    for start in range(0, len(sought), _BLOCK):
+        block = sought_order[start : start + _BLOCK]
+        span = sought_brightness[block[[0, -1]]] + np.array([-1, 1]) * _BRIGHTNESS_TOLERANCE
+        near = known_order[slice(*np.searchsorted(levels, span))]
+        for first, second in matches(sought[block], known[near]):
+            if abs(sought_brightness[block[first]] - known_brightness[near[second]]) <= _BRIGHTNESS_TOLERANCE:
+                yield int(block[first]), int(near[second])

@@ -1,0 +1,90 @@
+"""Examples that show the same ground, which would flatter a score if they lay in different splits."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from landshift.analysis.sentence import counted
+from landshift.datasets.example import Example
+from landshift.datasets.fingerprints import Packed, recognised
+from landshift.datasets.landmarks import shared_landmarks
+from landshift.datasets.marks import Marks, matches, turned
+from landshift.datasets.traces import Trace
+
+ALLOW_OVERLAP = "Add --allow-overlap to go on regardless."
+_LEAST_LANDMARKS = 2
+
+
+@dataclass(frozen=True)
+class Leak:
+    first: int
+    second: int
+    """Positions in the two lists of examples."""
+    how: str
+
+
+def find_leaks(first: Sequence[Trace], second: Sequence[Trace]) -> list[Leak]:
+    """Every two examples, one of each list, that show the same ground."""
+    found: dict[tuple[int, int], str] = {}
+    for how, links in (
+        ("covers ground of", _on_shared_ground(first, second)),
+        ("shows the same image as", _with_shared_tiles(first, second)),
+        ("overlaps", _with_shared_landmarks(first, second)),
+    ):
+        for link in links:
+            found.setdefault(link, how)
+    return [Leak(*link, how) for link, how in sorted(found.items())]
+
+
+def describe_leaks(leaks: Sequence[Leak], first: Sequence[Trace], second: Sequence[Trace]) -> str:
+    leak, others = leaks[0], len({leak.first for leak in leaks}) - 1
+    more = f", and so with {counted(others, 'more pair')} of {len(first):,}" if others else ""
+    return f"{shown(first[leak.first].example)} {leak.how} {shown(second[leak.second].example)}{more}"
+
+
+def seen_among(traces: Sequence[Trace], known: Packed) -> list[Example]:
+    """Those with a tile that a bundle remembers."""
+    marks, owners = _stacked([trace.tiles for trace in traces])
+    return [traces[owner].example for owner in np.unique(owners[recognised(marks, known)])]
+
+
+def shown(example: Example) -> str:
+    window = example.window
+    return f"{example.before}" + ("" if window is None else f" (from row {window.row}, column {window.col})")
+
+
+def _on_shared_ground(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:
+    footprints = [np.array([trace.footprint for trace in traces], object) for traces in (first, second)]
+    yield from map(tuple, shapely.STRtree(footprints[1]).query(footprints[0], "intersects").T.tolist())
+    by_file: dict[Path, set[int]] = {}
+    for position, trace in enumerate(second):
+        for file in (trace.example.before, trace.example.after):
+            by_file.setdefault(file.resolve(), set()).add(position)
+    for position, trace in enumerate(first):
+        for file in (trace.example.before, trace.example.after):
+            others = by_file.get(file.resolve(), ())
+            yield from ((position, other) for other in others if not (trace.frame & second[other].frame).empty)
+
+
+def _with_shared_tiles(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:
+    (sought, seekers), (known, owners) = (_stacked([trace.tiles for trace in traces]) for traces in (first, second))
+    for view in turned(sought):
+        yield from ((int(seekers[one]), int(owners[other])) for one, other in matches(view, known))
+
+
+def _with_shared_landmarks(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:
+    (sought, seekers), (known, owners) = (_stacked([trace.landmarks for trace in traces]) for traces in (first, second))
+    levels = [np.concatenate([trace.brightness for trace in traces]) for traces in (first, second)]
+    shared = shared_landmarks(sought, levels[0], known, levels[1])
+    counts = Counter((int(seekers[one]), int(owners[other])) for one, other in shared)
+    return (link for link, count in counts.items() if count >= _LEAST_LANDMARKS)
+
+
+def _stacked(marks: list[Marks]) -> tuple[Marks, NDArray[np.int64]]:
+    """All the marks, and the position in the list that each comes from."""
+    return np.concatenate(marks), np.repeat(np.arange(len(marks)), [len(part) for part in marks])

@@ -1,0 +1,89 @@
+"""All that is needed to tell whether two examples show the same ground, from one reading of their images."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from landshift.datasets.example import Example, Split
+from landshift.datasets.fingerprints import TILE_PX, Packed, pack, tile_marks
+from landshift.datasets.landmarks import find_landmarks
+from landshift.datasets.marks import BITS, Marks, grey
+from landshift.datasets.pictures import fit_feed
+from landshift.imagery.bands import display_bands
+from landshift.imagery.grid import Grid, Window
+from landshift.pipeline.resources import library_threads, worker_count
+from landshift.progress import Progress, silent
+from landshift.threads import ordered_map
+
+_PIECE_PX = 4 * TILE_PX
+_EDGE_POINTS = 8
+
+
+@dataclass(frozen=True)
+class Trace:
+    example: Example
+    grid: Grid
+    frame: Window
+    tiles: Marks
+    touched: Marks
+    """Of the whole tiles that the frame takes only a part of: whoever scores those has seen some of it."""
+    landmarks: Marks
+    brightness: NDArray[np.float32]
+    """Under each landmark."""
+
+    @property
+    def footprint(self) -> shapely.Geometry | None:
+        """In degrees, a little within the frame, since neighbouring tiles often share a row of pixels."""
+        if self.grid.crs is None:
+            return None
+        inner = self.frame.grown(-min(2, min(self.frame.shape) // 4))
+        box = shapely.box(inner.col, inner.row, inner.col + inner.width, inner.row + inner.height)
+        outline = shapely.get_coordinates(shapely.segmentize(box, max(inner.shape) / _EDGE_POINTS))
+        lon, lat = self.grid.to_lonlat(*outline.T)
+        return shapely.make_valid(shapely.Polygon(np.column_stack([np.unwrap(lon, period=360), lat])))
+
+
+def read_traces(split: Split, progress: Progress = silent) -> list[Trace]:
+    traces, workers = list[Trace](), worker_count(None)
+    with library_threads(1):
+        for trace in ordered_map(partial(_trace, split), split.examples, workers):
+            traces.append(trace)
+            progress(f"Fingerprinting {split.name}", len(traces), len(split.examples))
+    return traces
+
+
+def packed_tiles(traces: Sequence[Trace]) -> Packed:
+    return pack(np.concatenate([marks for trace in traces for marks in (trace.tiles, trace.touched)]))
+
+
+def _trace(split: Split, example: Example) -> Trace:
+    none = np.zeros((0, BITS), np.int8)
+    tiles, touched, landmarks, brightness = [none], [none], [none], [np.zeros(0, np.float32)]
+    with split.open(example) as opened:
+        pair, feed = fit_feed(example, opened, display_bands(opened.bands), None)
+        frame = example.frame(pair)
+        for piece in _pieces(frame, pair.grid.window):
+            for picture in map(grey, feed.eight_bit(pair.read(piece))):
+                tiles.append(tile_marks(picture, piece, frame))
+                if piece & frame != piece:
+                    touched.append(tile_marks(picture, piece))
+                # Georeferencing tells the same more surely.
+                if pair.grid.crs is None:
+                    marks, levels = find_landmarks(picture[(piece & frame).within(piece)])
+                    landmarks.append(marks)
+                    brightness.append(levels)
+    own, partly, spots = (np.concatenate(found) for found in (tiles, touched, landmarks))
+    return Trace(example, pair.grid, frame, own, partly, spots, np.concatenate(brightness))
+
+
+def _pieces(frame: Window, whole: Window) -> Iterator[Window]:
+    """They cover the frame with whole tiles of the pair's own lattice."""
+    top, left = frame.row // TILE_PX * TILE_PX, frame.col // TILE_PX * TILE_PX
+    height, width = (
+        -((start - end) // TILE_PX) * TILE_PX for start, (_, end) in zip((top, left), frame.ranges, strict=True)
+    )
+    return (Window(top, left, height, width) & whole).tiles(_PIECE_PX)
