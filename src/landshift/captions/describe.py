@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from landshift.bundles.bundle import CARD_FILE, open_bundle, shipped_names
 from landshift.captions.description import Asking, Description, by_captioner
 from landshift.captions.mapped import Mapped
-from landshift.captions.prompts import Prompt
+from landshift.captions.prompts import Prompt, check_prompt
 from landshift.captions.trained import Captioner, open_captioner, writes_captions
 from landshift.errors import SettingError
 from landshift.imagery.pair import Pair
@@ -62,10 +62,7 @@ def describe(
     """
     if not 1 <= places <= MAX_PLACES:
         raise SettingError(f"--places is {places}. Give a number from 1 to {MAX_PLACES}.")
-    if prompt not in get_args(Prompt):
-        raise SettingError(f"--prompt is {prompt!r}. Give one of {', '.join(get_args(Prompt))}.")
-    if endpoint is None and prompt != "refine":
-        raise SettingError(f"--prompt {prompt} is for a vision language model. Name one with --endpoint and --llm.")
+    check_prompt(prompt, has_endpoint=endpoint is not None)
     reading = Reading(
         bands=bands,
         after_bands=after_bands,

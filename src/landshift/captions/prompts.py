@@ -1,12 +1,13 @@
 """What a vision language model is asked: Forest-Chat's general, style-guided and refining prompts."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from landshift.analysis.facts import Facts
 from landshift.analysis.sentence import counted, listed, percent
 from landshift.analysis.variants import CELL_NAMES, SEVERITIES, severity_rank
+from landshift.errors import SettingError
 
 Prompt = Literal["general", "forest", "urban", "refine"]
 
@@ -44,6 +45,13 @@ the woods are replaced by rows of villas
 a large building is constructed in the corner and some trees are removed
 several houses on the left disappear"""
 ZERO_SHOT = {"general": _GENERAL, "forest": _FOREST, "urban": _URBAN}
+
+
+def check_prompt(prompt: str, *, has_endpoint: bool) -> None:
+    if prompt not in get_args(Prompt):
+        raise SettingError(f"--prompt is {prompt!r}. Give one of {', '.join(get_args(Prompt))}.")
+    if prompt != "refine" and not has_endpoint:
+        raise SettingError(f"--prompt {prompt} is for a vision language model. Name one with --endpoint and --llm.")
 
 
 def refining(draft: str, facts: Facts) -> str:

@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from landshift import __version__
 from landshift.allocator import keep_everything, keep_tiles
+from landshift.cli.captions import captions
 from landshift.cli.console import ToStandardError, tell
 from landshift.cli.demo import demo
 from landshift.cli.describe import describe
@@ -31,7 +32,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: dict[str, Callable[..., None]] = {
+_COMMANDS: dict[str, Callable[..., None] | App] = {
     "detect": detect,
     "inspect": inspect,
     "describe": describe,
@@ -39,11 +40,13 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "models": models,
     "train": train,
     "evaluate": evaluate,
+    "captions": captions,
     "import": import_checkpoint,
     "heatmaps": heatmaps,
 }
 for order, (name, command) in enumerate(_COMMANDS.items()):
-    app.command(command, name=name, sort_key=order)
+    app.command(command, name=name)
+    app[name].sort_key = order
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -23,6 +23,7 @@ class _Sentence(BaseModel):
 class _Described(BaseModel):
     filename: str
     filepath: str = ""
+    split: str = ""
     sentences: list[_Sentence]
 
 
@@ -42,11 +43,11 @@ def find_caption_file(folder: Path) -> Path | None:
     return next((file for file in files if file.stem.lower().endswith("captions")), None)
 
 
-def with_captions(examples: Sequence[Example], file: Path, *, cut: bool) -> list[Example]:
+def with_captions(examples: Sequence[Example], file: Path, split: str, *, cut: bool) -> list[Example]:
     """Captions of crops are given only with `cut`, which makes an example of each crop."""
     try:
         if file.suffix.lower() == ".json":
-            return _described(examples, _CaptionFile.model_validate_json(read_text(file)).images)
+            return _described(examples, split, _CaptionFile.model_validate_json(read_text(file)).images)
         if not cut:
             return list(examples)
         return _cropped(
@@ -60,15 +61,21 @@ def with_captions(examples: Sequence[Example], file: Path, *, cut: bool) -> list
         ) from error
 
 
-def _described(examples: Sequence[Example], images: list[_Described]) -> list[Example]:
+def _described(examples: Sequence[Example], split: str, images: list[_Described]) -> list[Example]:
     by_name: dict[str, list[_Described]] = {}
     for image in images:
         by_name.setdefault(listing.bare_name(image.filename), []).append(image)
 
+    def named(name: str, example: Example) -> list[_Described]:
+        found = by_name.get(name, [])
+        if len(found) < 2:
+            return found
+        # A name may come up in several splits, and the split or the folder then tells them apart.
+        of_split = [image for image in found if listing.split_name(image.split or image.filepath) == split]
+        return of_split or [image for image in found if image.filepath == example.before.parent.parent.name]
+
     def captions(example: Example) -> tuple[str, ...]:
-        # A name may come up in several splits, and the folder then tells them apart.
-        found = by_name.get(example.before.stem, [])
-        found = [image for image in found if len(found) == 1 or image.filepath == example.before.parent.parent.name]
+        found = [image for name in dict.fromkeys([example.before.stem, example.name]) for image in named(name, example)]
         return tuple(" ".join(one.tokens) or one.raw.strip(" .") for image in found for one in image.sentences)
 
     return [replace(example, captions=captions(example)) for example in examples]

@@ -47,7 +47,7 @@ class Dataset:
         name = self._chosen(name)
         examples = self.finders[name]()
         if self.about.captions:
-            examples = with_captions(examples, self.folder / self.about.captions, cut=captioned)
+            examples = with_captions(examples, self.folder / self.about.captions, name, cut=captioned)
         if captioned and not (examples := [example for example in examples if example.captions]):
             raise DatasetError(f"No pair in {self.folder} ({name}) has captions. Add a file like LevirCCcaptions.json.")
         if self.subset is not None:

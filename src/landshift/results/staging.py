@@ -89,3 +89,25 @@ def _swap_files(stage: Path, target: Path, owned: list[str]) -> None:
         for source, destination in reversed(done):
             destination.rename(source)
         raise
+
+
+def refuse_to_replace_file(out: Path, *, overwrite: bool) -> None:
+    if out.is_dir():
+        raise ResultError(f"{out} is a folder. Give -o the name of a file.")
+    if os.path.lexists(out) and not overwrite:
+        raise ResultError(f"{out} already exists. Add --overwrite to replace it, or choose another name with -o.")
+
+
+def write_whole(out: Path, text: str) -> None:
+    """The file holds either all of the text, or what it held before."""
+    target = out.resolve()
+    draft = target.with_name(f".landshift-{uuid.uuid4().hex[:12]}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(target)
+    except OSError as error:
+        raise _write_failure(out, error) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
