@@ -19,6 +19,7 @@ from landshift.cli.heatmaps import heatmaps
 from landshift.cli.importing import import_checkpoint
 from landshift.cli.inspect import inspect
 from landshift.cli.models import models
+from landshift.cli.split import split
 from landshift.cli.train import train
 from landshift.errors import LandshiftError
 
@@ -40,6 +41,7 @@ _COMMANDS: dict[str, Callable[..., None] | App] = {
     "models": models,
     "train": train,
     "evaluate": evaluate,
+    "split": split,
     "captions": captions,
     "import": import_checkpoint,
     "heatmaps": heatmaps,

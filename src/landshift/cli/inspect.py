@@ -2,10 +2,16 @@
 
 from dataclasses import asdict
 from itertools import groupby
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from landshift.cli.console import print_json, say, say_facts
+from landshift.cli.data_flags import LayoutFlags
 from landshift.cli.options import AsJson, ReadingOptions
+from landshift.datasets.options import DataOptions, LayoutOptions
+from landshift.errors import SettingError
 
 if TYPE_CHECKING:
     from landshift.pipeline.inspection import ImageFacts
@@ -13,19 +19,49 @@ if TYPE_CHECKING:
 
 
 def inspect(
-    image: str, other: str | None = None, /, *, reading: ReadingOptions | None = None, as_json: AsJson = False
+    image: str,
+    other: str | None = None,
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(name=["--out", "-o"])] = None,
+    overwrite: bool = False,
+    reading: ReadingOptions | None = None,
+    layout: LayoutFlags = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Show what is understood of an image or a pair, and which model auto would take.
+    """Show what is understood of an image, a pair or a data set, and which model auto would take.
 
     Args:
-        image: Anything that detect takes; of a pair, the earlier image.
+        image: Anything that detect takes; of a pair, the earlier image. Or a labelled data set.
         other: The later image.
+        out: For a data set, a PNG to draw its plots in.
+        overwrite: Replace that picture if it is there.
     """
+    reading = reading or ReadingOptions()
+    if other is None and Path(image).expanduser().is_dir():
+        from landshift.cli.inspect_dataset import show_dataset
+        from landshift.datasets.layout import NoDatasetError, find_dataset
+
+        options = DataOptions(**vars(layout or LayoutOptions()), bands=reading.bands, pixel_size=reading.pixel_size)
+        try:
+            dataset = find_dataset(Path(image).expanduser(), options)
+        except NoDatasetError:
+            if layout or out:
+                raise
+        else:
+            show_dataset(dataset, binary=options.binary, out=out, overwrite=overwrite, as_json=as_json)
+            return
+    if layout or out:
+        raise SettingError(f"-o and the flags for a data set do not apply to {image}. Give a data set's folder alone.")
+    _show_images(image, other, reading, as_json)
+
+
+def _show_images(image: str, other: str | None, reading: ReadingOptions, as_json: bool) -> None:
     from landshift.analysis.sentence import figure
     from landshift.pipeline.inspection import inspect as run
     from landshift.results.report import describe_shift
 
-    found = run(image, other, **asdict(reading or ReadingOptions()))
+    found = run(image, other, **asdict(reading))
     if as_json:
         print_json(found.model_dump(mode="json"))
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,10 +59,9 @@ def strips(ground: LabelledGround, wanted: NDArray[np.float64], gap_px: int) -> 
         got = np.array([ground.sums(block) for block, _ in cut]) / totals
         return float(np.abs(np.log(np.maximum(got, 1e-6) / wanted[[split for _, split in cut], None])).sum())
 
-    forwards = list(range(len(wanted)))
     tried = (
-        _strips(ground, axis, order, wanted[order], weight, gap_px)
-        for axis, order, weight in product((0, 1), (forwards, forwards[::-1]), (0.0, 0.5, 0.9))
+        _strips(ground, axis, backwards, wanted, weight, gap_px)
+        for axis, backwards, weight in product((0, 1), (False, True), (0.0, 0.5, 0.9))
     )
     usable = [cut for cut in tried if all(min(block.shape) >= _LEAST_SIDE_PX for block, _ in cut)]
     return min(usable, key=misfit, default=[(ground.frame, 0)])
@@ -76,18 +75,23 @@ def squares(ground: LabelledGround, block_px: int, gap_px: int) -> list[Window]:
 
 
 def _strips(
-    ground: LabelledGround, axis: int, order: list[int], shares: NDArray[np.float64], change_weight: float, gap_px: int
+    ground: LabelledGround, axis: int, backwards: bool, wanted: NDArray[np.float64], change_weight: float, gap_px: int
 ) -> Cut:
-    frame, profiles = ground.frame, np.count_nonzero(ground.planes, axis=2 - axis)
-    mass = np.array([1 - change_weight, change_weight]) @ (
-        profiles / np.maximum(profiles.sum(axis=1, keepdims=True), 1)
-    )
-    start, end = frame.ranges[axis]
-    borders = start + np.searchsorted(np.cumsum(mass), np.cumsum(shares)[:-1] * mass.sum()) * ground.step_px
-    edges = [start - (gap_px - gap_px // 2), *borders.tolist(), end + gap_px // 2]
-    spans = [(low + gap_px - gap_px // 2, high - low - gap_px) for low, high in pairwise(edges)]
-    blocks = [
-        Window(frame.row, first, frame.height, length) if axis else Window(first, frame.col, length, frame.width)
-        for first, length in spans
-    ]
-    return [(block & frame, split) for block, split in zip(blocks, order, strict=True)]
+    """The smaller splits are measured off from one end, and the training split takes what they and the gaps leave."""
+    frame, length = ground.frame, ground.frame.shape[axis]
+    profiles = np.count_nonzero(ground.planes, axis=2 - axis).repeat(ground.step_px, axis=1)[:, :length]
+    mass = np.array([1 - change_weight, change_weight]) @ (profiles / np.maximum(profiles.sum(axis=1)[:, None], 1))
+    passed = np.cumsum(np.r_[0, mass[::-1] if backwards else mass])
+    cut, start = [], 0
+    for split in reversed(range(len(wanted))):
+        reached = int(np.searchsorted(passed, passed[min(start, length)] + wanted[split] * passed[-1]))
+        end = max(reached, start + _LEAST_SIDE_PX) if split else length
+        first = frame.ranges[axis][0] + (length - end if backwards else start)
+        block = (
+            Window(frame.row, first, frame.height, end - start)
+            if axis
+            else Window(first, frame.col, end - start, frame.width)
+        )
+        cut.append((block & frame, split))
+        start = end + gap_px
+    return cut

@@ -67,9 +67,9 @@ def read_description(folder: Path) -> Description:
         ) from error
 
 
-def write_description(folder: Path, description: Description) -> None:
+def write_description(folder: Path, description: Description, heading: str = "") -> None:
     text = tomli_w.dumps(description.model_dump(exclude_defaults=True))
-    (folder / DESCRIPTION_FILE).write_text(text, encoding="utf-8")
+    (folder / DESCRIPTION_FILE).write_text(heading + text, encoding="utf-8")
 
 
 def read_text(file: Path) -> str:

@@ -75,7 +75,7 @@ def pack(marks: Marks) -> Packed:
     return np.unique(np.packbits(marks > 0, axis=1), axis=0)
 
 
-def recognised(marks: Marks, known: Packed) -> list[int]:
+def recognised(marks: Marks, known: Packed) -> NDArray[np.int64]:
     """The positions of the marks that are among `known`, flipped and turned ones too."""
     bits = np.unpackbits(known, axis=1, count=BITS).view(np.int8)
-    return sorted({position for view in turned(marks) for position, _ in matches(view, bits)})
+    return np.unique(np.concatenate([matches(view, bits)[0] for view in turned(marks)]))

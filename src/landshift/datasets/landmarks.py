@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from landshift.datasets.marks import CELLS, Marks, cells_of, marks_of, matches
 
 _SIDE_PX = 4 * CELLS
-_APART_PX = 33
+_LEAST_APART_PX = 32
 _BLOCK = 512
 _BRIGHTNESS_TOLERANCE = 1.0
 
@@ -18,7 +18,9 @@ def find_landmarks(picture: NDArray[np.float32]) -> tuple[Marks, NDArray[np.floa
     """For a grey picture: marks around its locally brightest spots, and the mean brightness under each."""
     reach = _SIDE_PX // 2
     spots = cv2.blur(cv2.blur(picture, (3, 3)), (3, 3))
-    peaks = spots == cv2.dilate(spots, np.ones((_APART_PX, _APART_PX), np.uint8))
+    # A large picture keeps fewer, and those are among the spots of any small crop of it.
+    apart = max(_LEAST_APART_PX, min(picture.shape) // 10) | 1
+    peaks = spots == cv2.dilate(spots, np.ones((apart, apart), np.uint8))
     peaks[:, 1:] &= spots[:, 1:] > spots[:, :-1]  # not all over a flat
     peaks[1:] &= spots[1:] > spots[:-1]
     corners = np.argwhere(peaks[reach:-reach, reach:-reach]).tolist()
@@ -30,14 +32,13 @@ def find_landmarks(picture: NDArray[np.float32]) -> tuple[Marks, NDArray[np.floa
 
 def shared_landmarks(
     sought: Marks, sought_brightness: NDArray[np.float32], known: Marks, known_brightness: NDArray[np.float32]
-) -> Iterator[tuple[int, int]]:
-    """As `matches`. Only marks of about the same brightness are compared, which saves most of the work."""
+) -> Iterator[NDArray[np.int64]]:
+    """As `matches`, in batches. Only marks of about the same brightness are compared, which saves most of the work."""
     sought_order, known_order = np.argsort(sought_brightness), np.argsort(known_brightness)
     levels = known_brightness[known_order]
     for start in range(0, len(sought), _BLOCK):
         block = sought_order[start : start + _BLOCK]
         span = sought_brightness[block[[0, -1]]] + np.array([-1, 1]) * _BRIGHTNESS_TOLERANCE
         near = known_order[slice(*np.searchsorted(levels, span))]
-        for first, second in matches(sought[block], known[near]):
-            if abs(sought_brightness[block[first]] - known_brightness[near[second]]) <= _BRIGHTNESS_TOLERANCE:
-                yield int(block[first]), int(near[second])
+        first, second = matches(sought[block], known[near])
+        yield np.array([block[first], near[second]])

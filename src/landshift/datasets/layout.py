@@ -30,6 +30,10 @@ _LAYOUTS = (
 )
 
 
+class NoDatasetError(DatasetError):
+    """The folder is in none of the layouts."""
+
+
 @dataclass(frozen=True)
 class Dataset:
     folder: Path
@@ -44,23 +48,35 @@ class Dataset:
 
     def split(self, name: str | None = None, *, captioned: bool = False) -> Split:
         """Without a name, the test split or the only one. An unsplit data set also answers to train and test."""
-        name = self._chosen(name)
+        return self._not_empty([self._split(self._chosen(name), captioned)], captioned)[0]
+
+    def splits(self, *, captioned: bool = False) -> list[Split]:
+        """All that hold any pair; with `captioned` there may be none."""
+        splits = [self._split(name, captioned) for name in self.split_names]
+        return [split for split in splits if split.examples] if captioned else self._not_empty(splits, captioned)
+
+    def _not_empty(self, splits: list[Split], captioned: bool) -> list[Split]:
+        if filled := [split for split in splits if split.examples]:
+            return filled
+        where = splits[0] if len(splits) == 1 else self.folder
+        if captioned:
+            raise DatasetError(f"No pair in {where} has captions. Add a file like LevirCCcaptions.json.")
+        raise DatasetError(f"{self.subset or 'Its list'} names no pair in {where}. List file names, one to a line.")
+
+    def _split(self, name: str, captioned: bool) -> Split:
         examples = self.finders[name]()
         if self.about.captions:
             examples = with_captions(examples, self.folder / self.about.captions, name, cut=captioned)
-        if captioned and not (examples := [example for example in examples if example.captions]):
-            raise DatasetError(f"No pair in {self.folder} ({name}) has captions. Add a file like LevirCCcaptions.json.")
+        if captioned:
+            examples = [example for example in examples if example.captions]
         if self.subset is not None:
             names = listing.read_names(self.subset.expanduser())
             examples = [example for example in examples if {example.name, example.before.stem} & names]
-        if not examples:
-            cause = "its list" if self.subset is None else self.subset
-            raise DatasetError(f"{cause} names no pair in {self.folder} ({name}). List file names, one to a line.")
         if area := self.about.labelled_area:
             area = area if area == WHOLE_AREA else str(self.folder / Path(area).expanduser())
             examples = [replace(example, labelled_area=area) for example in examples]
         about = self.about
-        if about.pixel_size is None and is_oscd(examples[0]):
+        if about.pixel_size is None and any(map(is_oscd, examples[:1])):
             about = about.model_copy(update={"pixel_size": _OSCD_PIXEL_M})
         return Split(self.folder, name, tuple(examples), about)
 
@@ -85,13 +101,13 @@ def find_split(
 
 def find_dataset(folder: Path, options: DataOptions = AS_FOUND) -> Dataset:
     if not folder.is_dir():
-        raise DatasetError(f"{folder} is not a folder. {_LAYOUTS}")
+        raise NoDatasetError(f"{folder} is not a folder. {_LAYOUTS}")
     about = _about(folder, options)
     finders = _listed(folder, about.pairs) or _searched(folder, about, options.off_nadir)
     if not finders:
         given = [name for name in (about.before, about.after, about.label) if name]
         sought = f" with {', '.join(given)}" if given else ""
-        raise DatasetError(f"{folder} holds no labelled pairs{sought}. {_LAYOUTS}")
+        raise NoDatasetError(f"{folder} holds no labelled pairs{sought}. {_LAYOUTS}")
     return Dataset(folder, about, finders, options.subset)
 
 

@@ -74,14 +74,16 @@ def _on_shared_ground(first: Sequence[Trace], second: Sequence[Trace]) -> Iterat
 def _with_shared_tiles(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:
     (sought, seekers), (known, owners) = (_stacked([trace.tiles for trace in traces]) for traces in (first, second))
     for view in turned(sought):
-        yield from ((int(seekers[one]), int(owners[other])) for one, other in matches(view, known))
+        one, other = matches(view, known)
+        yield from zip(seekers[one].tolist(), owners[other].tolist(), strict=True)
 
 
 def _with_shared_landmarks(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:
     (sought, seekers), (known, owners) = (_stacked([trace.landmarks for trace in traces]) for traces in (first, second))
     levels = [np.concatenate([trace.brightness for trace in traces]) for traces in (first, second)]
-    shared = shared_landmarks(sought, levels[0], known, levels[1])
-    counts = Counter((int(seekers[one]), int(owners[other])) for one, other in shared)
+    counts = Counter[tuple[int, int]]()
+    for one, other in shared_landmarks(sought, levels[0], known, levels[1]):
+        counts.update(zip(seekers[one].tolist(), owners[other].tolist(), strict=True))
     return (link for link, count in counts.items() if count >= _LEAST_LANDMARKS)
 
 

@@ -13,11 +13,11 @@ from landshift.datasets.example import Example, Split
 from landshift.datasets.labels import Label
 from landshift.datasets.layout import find_dataset
 from landshift.datasets.options import AS_FOUND, DataOptions
-from landshift.datasets.pictures import fit_feed
+from landshift.datasets.pictures import fit_feed, plain_pictures
 from landshift.datasets.scene import UNLABELLED, Scene
 from landshift.datasets.survey import Survey, require_change, survey_splits
 from landshift.detectors.feed import STRIDE_PX, Feed
-from landshift.imagery.bands import usual_bands
+from landshift.imagery.bands import RGB, usual_bands
 from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair
 from landshift.progress import Progress, silent
@@ -52,6 +52,8 @@ class Scenes(Sequence[Scene]):
             return [self[position] for position in range(len(self))[index]]
         example, piece = self._pieces[index]
         files = self._survey.files
+        if piece is None and (scene := self._read_plain(example)):
+            return scene
         pair, feed = self._fitted.get(example) or fit_feed(
             example, files.open(example), self._bands, self._pixel_size_m
         )
@@ -59,6 +61,19 @@ class Scenes(Sequence[Scene]):
             self._fitted[example] = pair, feed
         with pair, Label(example, files.about.class_field) as label:
             return self._read(example, pair, feed, label, (piece or pair.grid.window) & pair.grid.window)
+
+    def _read_plain(self, example: Example) -> Scene | None:
+        files = self._survey.files
+        resampled = self._pixel_size_m and files.about.pixel_size not in (None, self._pixel_size_m)
+        if self._bands != RGB or resampled or example.unchanged or example.labelled_area:
+            return None
+        if (pictures := plain_pictures(files, example)) is None:
+            return None
+        window = Window(0, 0, *pictures[0].shape[1:])
+        with Label(example, files.about.class_field) as label:
+            if label.polygons or label.raster is None or label.raster.raster.grid.window != window:
+                return None
+            return Scene(pictures[0], pictures[1], label.raster.classes(window, self._survey.coding), example.captions)
 
     def _read(self, example: Example, pair: Pair, feed: Feed, label: Label, window: Window) -> Scene:
         patch = pair.read(window)

@@ -50,14 +50,15 @@ def turned(marks: Marks) -> Iterator[Marks]:
             yield flipped.reshape(-1, BITS)
 
 
-def matches(sought: Marks, known: Marks) -> Iterator[tuple[int, int]]:
-    """Positions in both of the marks that are of the same ground, judged by the bits that `sought` trusts."""
+def matches(sought: Marks, known: Marks) -> NDArray[np.int64]:
+    """(sought or known, match): the positions of marks of the same ground, judged by the bits that `sought` trusts."""
+    found = [np.zeros((2, 0), np.int64)]
+    needed = np.count_nonzero(sought, axis=1) * np.float32(1 - 2 * _MOST_WRONG_SHARE)
     for start in range(0, len(known), _BLOCK):
         signs = np.where(known[start : start + _BLOCK] > 0, np.float32(1), np.float32(-1))
         for first in range(0, len(sought), _BLOCK):
-            block = sought[first : first + _BLOCK]
-            needed = np.count_nonzero(block, axis=1) * (1 - 2 * _MOST_WRONG_SHARE)
-            agreement = block.astype(np.float32) @ signs.T
-            for row in np.flatnonzero(agreement.max(axis=1) >= needed).tolist():
-                for col in np.flatnonzero(agreement[row] >= needed[row]).tolist():
-                    yield first + row, start + col
+            agreement = sought[first : first + _BLOCK].astype(np.float32) @ signs.T
+            rows = np.flatnonzero(agreement.max(axis=1) >= needed[first : first + _BLOCK])
+            among, cols = np.nonzero(agreement[rows] >= needed[first + rows, None])
+            found.append(np.array([first + rows[among], start + cols]))
+    return np.hstack(found)

@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from landshift.datasets.example import Example
+import numpy as np
+from numpy.typing import NDArray
+
+from landshift.datasets.example import Example, Split
 from landshift.datasets.survey import WHOLE_UP_TO_PX
 from landshift.detectors.feed import STRIDE_PX, Feed
 from landshift.errors import DatasetError
+from landshift.imagery.bands import RGB
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import prepare
+from landshift.imagery.raster import open_raster
 from landshift.pipeline.choice import NETWORK_TOLERANCE_PX
 
 
@@ -32,3 +37,24 @@ def fit_feed(example: Example, pair: Pair, bands: Sequence[str], pixel_size_m: f
         pair = replace(pair, sample=(patch,))
     feed = Feed.fit(pair, tuple(bands), pixel_size_m)
     return replace(pair, sample=()), feed
+
+
+def plain_pictures(split: Split, example: Example) -> list[NDArray[np.uint8]] | None:
+    """Both dates, if they are small RGB pictures that a Pair would give just as they are stored.
+
+    Most published sets are thousands of those, and opening them as a Pair takes three times as long.
+    """
+    files = (example.before, example.after)
+    if split.about.bands or any(file.suffix.lower() not in (".png", ".jpg", ".jpeg", ".bmp") for file in files):
+        return None
+    pictures = []
+    for file in files:
+        with open_raster(file) as raster:
+            bare = raster.colours == RGB and raster.dtypes[0] == "uint8" and not any(raster.descriptions)
+            bare &= raster.nodata[0] is None and not raster.has_mask and not raster.grid.placed
+            if not bare or max(raster.grid.window.shape) > WHOLE_UP_TO_PX:
+                return None
+            pictures.append(raster.read([1, 2, 3], raster.grid.window))
+    corners = np.array([picture[:, [0, 0, -1, -1], [0, -1, 0, -1]] for picture in pictures])
+    may_have_collar = ((corners == 0).all(axis=1) | (corners == 255).all(axis=1)).any()
+    return None if may_have_collar or pictures[0].shape != pictures[1].shape else pictures

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,16 @@ class Survey:
         ]
         return " ".join([*sentences, *self.notes])
 
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "pairs": len(self.files.examples),
+            "coding": self.coding.describe(self.keys) if self.keys else None,
+            "shares": self.shares,
+            "labelled_px": int(self.pixels[:, :-1].sum()),
+            "unlabelled_px": int(self.pixels[:, -1].sum()),
+            "model_labelled": self.model_labelled,
+        }
+
 
 @dataclass(frozen=True)
 class _Found:
@@ -82,7 +93,10 @@ def survey_splits(
     else:
         counts = {file: one.counts for file, one in found.items() if file}
         coding = infer_coding(_sample_of_others(dataset, {split.name for split in splits}) | counts, about.classes)
-    return [_measured(split, coding.merged() if binary else coding, found) for split in splits]
+    return [
+        _measured(split, coding.merged() if binary or len(about.classes or ()) == 2 else coding, found)
+        for split in splits
+    ]
 
 
 def require_change(survey: Survey) -> None:

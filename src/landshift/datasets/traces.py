@@ -1,18 +1,19 @@
 """All that is needed to tell whether two examples show the same ground, from one reading of their images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import shapely
+from affine import Affine
 from numpy.typing import NDArray
 
 from landshift.datasets.example import Example, Split
 from landshift.datasets.fingerprints import TILE_PX, Packed, pack, tile_marks
 from landshift.datasets.landmarks import find_landmarks
 from landshift.datasets.marks import BITS, Marks, grey
-from landshift.datasets.pictures import fit_feed
+from landshift.datasets.pictures import fit_feed, plain_pictures
 from landshift.imagery.bands import display_bands
 from landshift.imagery.grid import Grid, Window
 from landshift.pipeline.resources import library_threads, worker_count
@@ -61,23 +62,29 @@ def packed_tiles(traces: Sequence[Trace]) -> Packed:
 
 
 def _trace(split: Split, example: Example) -> Trace:
-    none = np.zeros((0, BITS), np.int8)
-    tiles, touched, landmarks, brightness = [none], [none], [none], [np.zeros(0, np.float32)]
+    if (pictures := plain_pictures(split, example)) is not None:
+        grid = Grid(None, Affine.identity(), *pictures[0].shape[1:])
+        return _marked(example, grid, lambda piece: [date[:, *piece.within(grid.window)] for date in pictures])
     with split.open(example) as opened:
         pair, feed = fit_feed(example, opened, display_bands(opened.bands), None)
-        frame = example.frame(pair)
-        for piece in _pieces(frame, pair.grid.window):
-            for picture in map(grey, feed.eight_bit(pair.read(piece))):
-                tiles.append(tile_marks(picture, piece, frame))
-                if piece & frame != piece:
-                    touched.append(tile_marks(picture, piece))
-                # Georeferencing tells the same more surely.
-                if pair.grid.crs is None:
-                    marks, levels = find_landmarks(picture[(piece & frame).within(piece)])
-                    landmarks.append(marks)
-                    brightness.append(levels)
+        return _marked(example, pair.grid, lambda piece: feed.eight_bit(pair.read(piece)))
+
+
+def _marked(example: Example, grid: Grid, read: Callable[[Window], list[NDArray[np.uint8]]]) -> Trace:
+    none, frame = np.zeros((0, BITS), np.int8), (example.window or grid.window) & grid.window
+    tiles, touched, landmarks, brightness = [none], [none], [none], [np.zeros(0, np.float32)]
+    for piece in _pieces(frame, grid.window):
+        for picture in map(grey, read(piece)):
+            tiles.append(tile_marks(picture, piece, frame))
+            if piece & frame != piece:
+                touched.append(tile_marks(picture, piece))
+            # Georeferencing tells the same more surely.
+            if grid.crs is None:
+                marks, levels = find_landmarks(picture[(piece & frame).within(piece)])
+                landmarks.append(marks)
+                brightness.append(levels)
     own, partly, spots = (np.concatenate(found) for found in (tiles, touched, landmarks))
-    return Trace(example, pair.grid, frame, own, partly, spots, np.concatenate(brightness))
+    return Trace(example, grid, frame, own, partly, spots, np.concatenate(brightness))
 
 
 def _pieces(frame: Window, whole: Window) -> Iterator[Window]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from landshift import nn
 from landshift.bundles.bundle import Bundle
 from landshift.datasets.example import Example
 from landshift.detectors.feed import Feed
@@ -15,6 +14,7 @@ from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair
 from landshift.imagery.sampling import with_sample
 from landshift.nn.devices import choose_device
+from landshift.nn.weights import load
 from landshift.pipeline.choice import require_bands
 from landshift.results.rasters import stored_scores
 
@@ -25,7 +25,7 @@ class PublishedMaps:
     def __init__(self, bundle: Bundle, tile_px: int, device: str) -> None:
         """With a `tile_px` of 0, each image goes through the network whole."""
         self._card, self._tile_px, self._device = bundle.card, tile_px, choose_device(device)
-        self._net = nn.load(bundle.folder).to(self._device)
+        self._net = load(bundle.folder).to(self._device)
         self._mean, self._std = (
             torch.tensor(values, device=self._device)[:, None, None]
             for values in (bundle.card.normalisation.mean, bundle.card.normalisation.std)

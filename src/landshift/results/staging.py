@@ -98,13 +98,13 @@ def refuse_to_replace_file(out: Path, *, overwrite: bool) -> None:
         raise ResultError(f"{out} already exists. Add --overwrite to replace it, or choose another name with -o.")
 
 
-def write_whole(out: Path, text: str) -> None:
+def write_whole(out: Path, text: str | bytes) -> None:
     """The file holds either all of the text, or what it held before."""
     target = out.resolve()
     draft = target.with_name(f".landshift-{uuid.uuid4().hex[:12]}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(text.encode() if isinstance(text, str) else text)
         draft.replace(target)
     except OSError as error:
         raise _write_failure(out, error) from error
