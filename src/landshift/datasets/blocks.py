@@ -57,7 +57,8 @@ def strips(ground: LabelledGround, wanted: NDArray[np.float64], gap_px: int) -> 
 
     def misfit(cut: Cut) -> float:
         got = np.array([ground.sums(block) for block, _ in cut]) / totals
-        return float(np.abs(np.log(np.maximum(got, 1e-6) / wanted[[split for _, split in cut], None])).sum())
+        shares = wanted[[split for _, split in cut], None]
+        return float((np.sqrt(shares) * np.abs(np.log(np.maximum(got, 1e-6) / shares))).sum())
 
     tried = (
         _strips(ground, axis, backwards, wanted, weight, gap_px)

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.analysis.sentence import counted, percent
-from landshift.datasets.coding import Coding, Key, infer_coding, parse_coding, unknown_value
+from landshift.datasets.coding import Coding, Key, unknown_value
 from landshift.datasets.example import Example, Split
+from landshift.datasets.inference import decide_coding
 from landshift.datasets.label_files import distinct
 from landshift.datasets.labels import Label
 from landshift.datasets.layout import Dataset
@@ -88,11 +89,9 @@ def survey_splits(
         if example.label not in found:
             found[example.label] = _look(example, about.class_field)
         progress("Reading labels", done, len(examples))
-    if about.coding:
-        coding = parse_coding(about.coding)
-    else:
-        counts = {file: one.counts for file, one in found.items() if file}
-        coding = infer_coding(_sample_of_others(dataset, {split.name for split in splits}) | counts, about.classes)
+    counts = {file: one.counts for file, one in found.items() if file}
+    others = {} if about.coding else _sample_of_others(dataset, {split.name for split in splits})
+    coding = decide_coding(others | counts, about.classes, about.coding)
     return [
         _measured(split, coding.merged() if binary or len(about.classes or ()) == 2 else coding, found)
         for split in splits

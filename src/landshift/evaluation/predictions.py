@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from landshift.datasets import listing
-from landshift.datasets.coding import Coding, Key, infer_coding
+from landshift.datasets.coding import Coding, Key
 from landshift.datasets.example import Example
+from landshift.datasets.inference import decide_coding
 from landshift.datasets.labels import Label
 from landshift.datasets.layout import WHOLE_AREA
 from landshift.datasets.survey import PIECE_PX, Survey
@@ -68,5 +69,5 @@ def _coding(counts: dict[Path, Counter[Key]], labels: Coding) -> Coding:
     several = len(labels.classes) > 2 and len(keys - {0}) > 1
     if (several or 0 not in keys) and keys <= labels.table.keys():
         return labels
-    by_position = len(labels.classes) > 2 and several and keys <= {*range(len(labels.classes)), 255}
-    return infer_coding(counts, labels.classes if by_position else None)
+    by_position = several and keys <= {*range(len(labels.classes)), 255}
+    return decide_coding(counts, labels.classes if by_position else None)
