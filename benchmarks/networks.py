@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -45,17 +46,20 @@ def training_step(name: str, scan: str, side: int, runs: int) -> tuple[float, fl
 
     from landshift.allocator import keep_everything
     from landshift.nn import build
+    from landshift.nn.devices import has_bfloat16
     from landshift.nn.scan import use_scan
-    from landshift.training.batches import Batch
+    from landshift.training.crops import Batch
     from landshift.training.objective import Objective
 
     keep_everything()
-    objective = Objective(build(name)).to(memory_format=torch.channels_last)
+    autocast = partial(torch.autocast, "cpu", torch.bfloat16, enabled=has_bfloat16(torch.device("cpu")))
+    objective = Objective(build(name).train(), autocast=autocast).to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(objective.parameters(), fused=True)
 
     def step(side: int) -> None:
         optimiser.zero_grad()
-        objective(Batch(*torch.rand(2, 2, 3, side, side), torch.rand(2, 1, side, side).round())).backward()
+        label = torch.rand(2, 1, side, side).round()
+        objective(Batch(*torch.rand(2, 2, 3, side, side), label, torch.ones_like(label), label))["mask"].backward()
         optimiser.step()
 
     with use_scan(scan):

@@ -38,7 +38,7 @@ def test_the_folder_is_at_most_6_mb():
 
 def test_the_card_is_that_of_the_recipe():
     recipe = read_recipe(REPOSITORY / "recipes/buildings.toml")
-    assert recipe.model.model_dump().items() <= BUNDLE.card.model_dump().items()
+    assert recipe.model.model_dump(exclude_none=True).items() <= BUNDLE.card.model_dump().items()
     assert recipe.network.settings == BUNDLE.card.settings
     assert "academic use only" in BUNDLE.card.licence
 

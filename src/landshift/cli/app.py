@@ -20,6 +20,7 @@ from landshift.cli.importing import import_checkpoint
 from landshift.cli.inspect import inspect
 from landshift.cli.models import models
 from landshift.cli.split import split
+from landshift.cli.synth import synth
 from landshift.cli.train import train
 from landshift.errors import LandshiftError
 
@@ -43,6 +44,7 @@ _COMMANDS: dict[str, Callable[..., None] | App] = {
     "evaluate": evaluate,
     "split": split,
     "captions": captions,
+    "synth": synth,
     "import": import_checkpoint,
     "heatmaps": heatmaps,
 }

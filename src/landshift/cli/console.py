@@ -13,7 +13,10 @@ from typing import Any
 from landshift.errors import LandshiftError
 from landshift.progress import Progress, silent
 
-_EXTRA_MODULES = {"agent": ("openai",), "torch": ("torch", "timm", "onnx", "safetensors", "numba", "transformers")}
+_EXTRA_MODULES = {
+    "agent": ("openai",),
+    "torch": ("torch", "accelerate", "tensorboard", "timm", "onnx", "safetensors", "numba", "transformers"),
+}
 
 
 def say(text: str) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from landshift.cli.console import print_json, progress_bars, require_extra, say_facts
+from landshift.cli.data_flags import DataFlags
 from landshift.cli.options import AsJson, NetworkSettings, WithOnnx, parse_typed
 
 
@@ -16,22 +17,37 @@ def train(
     out: Annotated[Path, Parameter(name=["--out", "-o"])],
     arch: str | None = None,
     recipe: Path | None = None,
+    init: str | None = None,
     minutes: float | None = None,
+    steps: int | None = None,
+    fraction: float | None = None,
+    synthetic: Path | None = None,
+    ratio: float | None = None,
+    finds: str | None = None,
+    resume: bool = False,
     seed: int | None = None,
     settings: NetworkSettings = (),
     device: str = "auto",
     onnx: WithOnnx = True,
     overwrite: bool = False,
+    data: DataFlags = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a network on labelled pairs, and write a bundle that detect runs.
 
     Args:
-        dataset: A folder with the splits train and val, each with A (before), B (after) and label.
+        dataset: A folder of labelled pairs; docs/datasets.md lists the forms.
         out: The bundle's folder.
         arch: The architecture, in place of the recipe's; by default compact.
         recipe: A TOML file of settings; docs/training.md lists them.
+        init: Fine-tune these shipped weights, or this bundle.
         minutes: Fit the schedule to this much time. Reading and exporting come on top.
+        steps: In place of the recipe's.
+        fraction: Learn from this share of the training labels, such as 0.1.
+        synthetic: A folder from synth, or SyntheWorld, to mix into training.
+        ratio: Real crops for each synthetic one; by default 7.
+        finds: What the labels show, as it reads after "no": "new greenhouses".
+        resume: Go on from where the same command was stopped.
         seed: In place of the recipe's.
         device: auto, cpu or cuda.
         overwrite: Replace a bundle that is already there.
@@ -39,9 +55,15 @@ def train(
     require_extra("torch")
     from landshift.training.recipe import read_recipe
 
-    chosen = read_recipe(
-        recipe and recipe.expanduser(), architecture=arch, minutes=minutes, seed=seed, settings=parse_typed(settings)
-    )
+    options = {
+        "seed": seed,
+        "model.finds": finds,
+        "network.architecture": arch,
+        **{f"network.settings.{key}": value for key, value in parse_typed(settings).items()},
+        "data.fraction": fraction,
+        "data.real_per_synthetic": ratio,
+    }
+    chosen = read_recipe(recipe and recipe.expanduser()).changed(options).within(steps=steps, minutes=minutes)
 
     from landshift.training.train import train as run
 
@@ -50,11 +72,17 @@ def train(
             dataset.expanduser(),
             out.expanduser(),
             chosen,
+            data=data,
+            init=init,
+            synthetic=synthetic and synthetic.expanduser(),
+            resume=resume,
             device=device,
             onnx=onnx,
             overwrite=overwrite,
             progress=progress,
         )
+    if trained is None:  # the first process reports
+        return
     card, scores = trained.card, trained.validation
     if as_json:
         print_json(
@@ -67,7 +95,7 @@ def train(
                 "steps": trained.steps,
                 "minutes": trained.minutes,
                 "validation": scores,
-                "curve": [{"step": step, "f1": f1} for step, f1 in trained.curve],
+                "curve": [{"step": point.step, **point.scores} for point in trained.curve],
             }
         )
         return
@@ -79,6 +107,7 @@ def train(
             else f"{card.architecture}, not exported",
             "Training": f"{trained.steps:,} steps; {trained.minutes:.1f} minutes in all",
             "Validation": f"F1 {scores['f1']:.3f} at threshold {card.threshold:g}, both chosen on that split",
+            "Curves": f"{out / 'training'} has curves.png, and logs for TensorBoard",
             "Next": f"landshift evaluate {dataset} --model {out}",
         },
     )

@@ -14,10 +14,11 @@ _FINEST_STRIDE = 4
 
 
 class Compact(nn.Module):
-    """Exchanging the dates leaves the logits exactly as they were.
+    """Exchanging the dates leaves the odds of change exactly as they were.
 
     `blocks`, `widths` and `depths` have one entry for each level, finest first: the encoder's residual
-    blocks, the decoder's channels and the decoder's 3×3 convolutions.
+    blocks, the decoder's channels and the decoder's 3×3 convolutions. If `ordered`, a second
+    head, which does see which date is which, tells the classes of change apart.
     """
 
     default_learning_rate = 4e-3
@@ -32,6 +33,7 @@ class Compact(nn.Module):
         blocks: Sequence[int] = (2, 2, 1),
         widths: Sequence[int] = (32, 64, 96),
         depths: Sequence[int] = (1, 1, 2),
+        ordered: bool = False,
     ) -> None:
         super().__init__()
         if not len(blocks) == len(widths) == len(depths):
@@ -49,16 +51,24 @@ class Compact(nn.Module):
         )
         self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in pairwise(widths))
         # Each cell predicts its own 4×4 pixels, so no convolution runs at full resolution.
-        self.head = nn.Conv2d(widths[0], (classes - 1) * _FINEST_STRIDE**2, 3, padding=1)
+        self.kinds = _Kinds(self.encoder.channels[-1], widths[0], classes - 1) if ordered and classes > 2 else None
+        self.head = nn.Conv2d(widths[0], (1 if self.kinds else classes - 1) * _FINEST_STRIDE**2, 3, padding=1)
 
     def stages(self) -> dict[str, nn.Module]:
         return named_stages(self.encoder.stages, list(self.refine)[::-1])
 
     def forward(self, before: Tensor, after: Tensor) -> Tensor:
+        change, kinds = self.change_and_kinds(before, after)
+        if kinds is not None:
+            change = change + functional.interpolate(kinds.log_softmax(1), scale_factor=_FINEST_STRIDE)
+        # Only differences of logits matter, so that of "no change" is fixed at zero.
+        return functional.pad(change, (0, 0, 0, 0, 1, 0))[..., : before.shape[-2], : before.shape[-1]]
+
+    def change_and_kinds(self, before: Tensor, after: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The first head's logits for each pixel and the second's for each 4×4, padded to whole strides."""
         height, width = before.shape[-2:]
         both = torch.cat([before, after])
-        ragged = height % self.stride != 0 or width % self.stride != 0
-        if ragged:
+        if height % self.stride != 0 or width % self.stride != 0:
             both = functional.pad(both, (0, -width % self.stride, 0, -height % self.stride), "replicate")
         encoded = self.encoder(both)
         levels = [lateral(_fuse_dates(features)) for lateral, features in zip(self.lateral, encoded, strict=True)]
@@ -67,9 +77,20 @@ class Compact(nn.Module):
             coarse = functional.interpolate(self.narrow[level](x), scale_factor=2.0)
             x = self.refine[level](levels[level] + coarse.to(x.dtype))
         change = functional.pixel_shuffle(self.head(x), _FINEST_STRIDE)
-        # Only differences of logits matter, so that of "no change" is fixed at zero.
-        logits = functional.pad(change, (0, 0, 0, 0, 1, 0))
-        return logits[..., :height, :width] if ragged else logits
+        return change, self.kinds and self.kinds(encoded[-1], x, self.stride / _FINEST_STRIDE)
+
+
+class _Kinds(nn.Module):
+    """The coarsest features of both dates in their order say what happened; the finest say where it ends."""
+
+    def __init__(self, encoded: int, width: int, kinds: int) -> None:
+        super().__init__()
+        self.context = nn.Sequential(_conv(2 * encoded, width, 1), _conv(width, width, 3))
+        self.mix, self.head = _conv(width, width, 1), nn.Conv2d(width, kinds, 1)
+
+    def forward(self, both: Tensor, fine: Tensor, scale: float) -> Tensor:
+        context = functional.interpolate(self.context(torch.cat(both.chunk(2), 1)), scale_factor=scale)
+        return self.head(self.mix(fine + context.to(fine.dtype)))
 
 
 def _conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
@@ -83,4 +104,7 @@ def _conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
 def _fuse_dates(both: Tensor) -> Tensor:
     """(2N, C, H, W) to (N, 2C, H, W). Maximum and minimum round nothing, so the order cannot show."""
     first, second = both.chunk(2)
+    if both.requires_grad:  # the same but for rounding, and torch is ten times as quick to differentiate it
+        excess = (first - second).relu()
+        return torch.cat([second + excess, first - excess], 1)
     return torch.cat([torch.maximum(first, second), torch.minimum(first, second)], 1)

@@ -2,8 +2,10 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from landshift.bundles.bundle import Normalisation
+from landshift.nn.compact import Compact
 
 CENTRE = 128
 SPREAD = 64
@@ -13,6 +15,10 @@ SPREAD = 64
 def normalise(values: Tensor) -> Tensor:
     """`values` run from 0 to 255."""
     return (values.float() - CENTRE) / SPREAD
+
+
+def is_usual(normalisation: Normalisation) -> bool:
+    return set(normalisation.mean) == {CENTRE} and set(normalisation.std) == {SPREAD}
 
 
 def change_logit(logits: Tensor) -> Tensor:
@@ -31,14 +37,19 @@ class Scorer(nn.Module):
     ) -> None:
         super().__init__()
         self.net, self.number_type = net, number_type
-        given = (
-            None if normalisation is None else torch.tensor([normalisation.mean, normalisation.std])[..., None, None]
-        )
+        given = None
+        if normalisation is not None and not is_usual(normalisation):
+            given = torch.tensor([normalisation.mean, normalisation.std])[..., None, None]
         self.register_buffer("mean_and_std", given)
 
     def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor, ...]:
         """uint8 (1, band, H, W) to `score` (1, H, W), and `kind` if there are several kinds of change."""
-        logits = self.net(self.normalised(before), self.normalised(after))
+        dates = self.normalised(before), self.normalised(after)
+        if isinstance(self.net, Compact) and self.net.kinds:  # spares a softmax for every pixel
+            change, kinds = self.net.change_and_kinds(*dates)
+            kind = (kinds.argmax(1, keepdim=True) + 1).to(torch.uint8)  # type: ignore[union-attr]
+            return change.float().sigmoid().squeeze(1), functional.interpolate(kind, scale_factor=4.0).squeeze(1)
+        logits = self.net(*dates)
         score = change_logit(logits).sigmoid().squeeze(1)
         if logits.shape[1] == 2:
             return (score,)
@@ -46,5 +57,5 @@ class Scorer(nn.Module):
 
     def normalised(self, values: Tensor) -> Tensor:
         if self.mean_and_std is None:
-            return normalise(values)
+            return normalise(values).to(self.number_type)
         return ((values.float() - self.mean_and_std[0]) / self.mean_and_std[1]).to(self.number_type)

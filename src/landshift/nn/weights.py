@@ -1,5 +1,6 @@
 """A network's tensors, to and from a bundle."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import safetensors.torch
@@ -12,14 +13,14 @@ from landshift.nn.checkpoints import load_strictly
 from landshift.nn.registry import build
 
 
-def stored_tensors(net: nn.Module, *, small: bool = False) -> dict[str, Tensor]:
+def stored_tensors(state: Mapping[str, Tensor], *, small: bool = False) -> dict[str, Tensor]:
     """The state as a bundle keeps it. If `small`, kernels are rounded to float16."""
     return {
         # Copied, since safetensors refuses tensors that share memory, as tied weights do.
         name: (tensor.half() if small and tensor.ndim > 1 and tensor.is_floating_point() else tensor)
         .cpu()
         .clone(memory_format=torch.contiguous_format)
-        for name, tensor in net.state_dict().items()
+        for name, tensor in state.items()
     }
 
 

@@ -1,81 +1,87 @@
-"""Random turned and zoomed crops, cut from scenes that stay on the training device."""
+"""Random turned and zoomed crops, cut from the table of pixels on its device."""
 
 import math
-from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from landshift.datasets.scene import Scene
+from landshift.datasets.scene import UNLABELLED
 from landshift.training.draws import chance, factor, uniform
+from landshift.training.pixels import PixelTable, Pool
+from landshift.training.recipe import Augmentation
 
-_ANCHORS = 1 << 17
+ANY_KIND = 254
+"""In a label: change, from a data set that does not say of which class."""
 _STRETCH = 1.12
 
 
+class Batch(NamedTuple):
+    """Each is (N, channel, row, col). All but `kind` run from 0 to 1."""
+
+    before: Tensor
+    after: Tensor
+    label: Tensor
+    """How much of each pixel changed."""
+    known: Tensor
+    """How much of it has a label."""
+    kind: Tensor
+    """The class of change, where there is any; or `ANY_KIND`."""
+
+
 class CropSampler:
-    """Keeps the pixels of all scenes, of any sizes, in one table, so that a batch is a few look-ups."""
+    def __init__(self, table: PixelTable, real_per_synthetic: float = 7) -> None:
+        self.table, self.device = table, table.pixels.device
+        self.bands = table.pixels.shape[1] // 2
+        self._synthetic_share = 1 / (1 + real_per_synthetic) if table.synthetic.pixels else 0
 
-    def __init__(self, scenes: Sequence[Scene], device: torch.device) -> None:
-        self.device = device
-        self.bands = len(scenes[0].before)
-        sizes = np.array([scene.changed.shape for scene in scenes])
-        ends = sizes.prod(1).cumsum()
-        starts = ends - sizes.prod(1)
-        self._pixels = torch.empty((ends[-1], 2 * self.bands + 1), dtype=torch.uint8, device=device)
-        for scene, start, end in zip(scenes, starts, ends, strict=True):
-            layers = np.concatenate([scene.before, scene.after, scene.changed[None] * np.uint8(255)])
-            self._pixels[start:end] = torch.from_numpy(layers).flatten(1).T
-        self._sizes = torch.from_numpy(sizes).to(device)
-        self._starts = torch.from_numpy(starts).to(device)
-        self._anchors = torch.from_numpy(_changed_pixels(scenes, starts)).to(device)
-
-    def draw(self, count: int, size_px: int, *, near_change: float, warp: float, zoom: float) -> Tensor:
-        """(count, 2 × bands + 1, size_px, size_px) from 0 to 1: before, after and the label."""
-        anywhere = torch.randint(1 << 62, (count, 1, 1, 1), device=self.device) % len(self._pixels)
-        anchor = self._anchors[torch.randint(len(self._anchors), anywhere.shape, device=self.device)]
-        centre = torch.where(chance(anchor, near_change) > 0, anchor, anywhere)
-        scene = torch.searchsorted(self._starts, centre, right=True) - 1
-        start, (height, width) = self._starts[scene], self._sizes[scene].unbind(-1)
-        down, across = _offsets(centre, size_px, warp, zoom)
+    def draw(self, count: int, size_px: int, shares: Augmentation) -> Batch:
+        table = self.table
+        centre = self._centres(table.real, count, shares.near_change)
+        if self._synthetic_share:
+            others = self._centres(table.synthetic, count, shares.near_change)
+            centre = torch.where(chance(centre, self._synthetic_share) > 0, others, centre)
+        scene = torch.searchsorted(table.starts, centre, right=True) - 1
+        start, (height, width) = table.starts[scene], table.sizes[scene].unbind(-1)
+        down, across = _offsets(centre, size_px, shares)
         rows = _place((centre - start) // width, height, size_px) + down
         cols = _place((centre - start) % width, width, size_px) + across
 
         top, left = rows.floor(), cols.floor()
         row_starts = [start + _mirror(top.long() + step, height) * width for step in (0, 1)]
         columns = [_mirror(left.long() + step, width) for step in (0, 1)]
-        upper, lower = (
-            torch.lerp(self._look_up(row + columns[0]), self._look_up(row + columns[1]), cols - left)
-            for row in row_starts
+        corners = [self._look_up(row + column) for row in row_starts for column in columns]
+        upper, lower = (torch.lerp(a[:, :-1], b[:, :-1], cols - left) for a, b in (corners[:2], corners[2:]))
+        before, after, label, known = (torch.lerp(upper, lower, rows - top) / 255).split([self.bands] * 2 + [1, 1], 1)
+        return Batch(before, after, label, known, torch.stack([corner[:, -1:] for corner in corners]).amax(0))
+
+    def _centres(self, pool: Pool, count: int, near_change: float) -> Tensor:
+        anywhere, anchor = (
+            among.start + torch.randint(1 << 62, (count, 1, 1, 1), device=self.device) % len(among)
+            for among in (pool.pixels, pool.anchors)
         )
-        return torch.lerp(upper, lower, rows - top) / 255
+        return torch.where(chance(anchor, near_change) > 0, self.table.anchors[anchor], anywhere)
 
     def _look_up(self, index: Tensor) -> Tensor:
-        pixels = self._pixels[index[:, 0]].permute(0, 3, 1, 2)
-        return pixels.to(torch.float32, memory_format=torch.contiguous_format)
+        """Both dates, 255 where changed, 255 where labelled, and the class."""
+        pixels = self.table.pixels.index_select(0, index.flatten()).view(len(index), *index.shape[2:], -1)
+        planes = pixels.permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format)
+        known = (UNLABELLED - planes[:, -1:]).clamp_(max=1)
+        kind = planes[:, -1:] * known
+        return torch.cat([planes[:, :-1], kind.clamp(max=1) * 255, known * 255, kind], 1)
 
 
-def _changed_pixels(scenes: Sequence[Scene], starts: np.ndarray) -> np.ndarray:
-    """Equally many from each scene that has any, so that lone houses are seen as often as estates."""
-    each = max(1, _ANCHORS // len(scenes))
-    anchors = []
-    for scene, start in zip(scenes, starts, strict=True):
-        if len(changed := np.flatnonzero(scene.changed)):
-            anchors.append(start + changed[((np.arange(each) + 0.5) * len(changed) / each).astype(int)])
-    return np.concatenate(anchors)
-
-
-def _offsets(batch: Tensor, size_px: int, warp: float, zoom: float) -> tuple[Tensor, Tensor]:
+def _offsets(batch: Tensor, size_px: int, shares: Augmentation) -> tuple[Tensor, Tensor]:
     """Each crop pixel's rows and columns from the centre; whole numbers, and so sharp, unless warped."""
-    warped = chance(batch, warp) > 0
+    warped = chance(batch, shares.warp) > 0
+    skewed = warped & shares.any_angle
     quarters = uniform(batch, 0, 4)
-    angle = torch.where(warped, quarters, quarters.floor()) * (math.pi / 2)
-    scale = factor(batch, zoom) * factor(batch, _STRETCH, channels=2)
-    scale_y, scale_x = torch.where(warped, scale, 1.0).split(1, dim=1)
+    angle = torch.where(skewed, quarters, quarters.floor()) * (math.pi / 2)
+    zoom = torch.where(warped, uniform(batch, *map(math.log, shares.zoom_range)).exp(), 1.0)
+    scale_y, scale_x = (torch.where(skewed, factor(batch, _STRETCH, channels=2), 1.0) / zoom).split(1, dim=1)
     steps = torch.arange(size_px, device=batch.device) - size_px // 2
     y, x = steps[:, None] * scale_y, steps * scale_x * (1 - 2 * chance(batch, 0.5))
-    cos, sin = (torch.where(warped, value, value.round()) for value in (angle.cos(), angle.sin()))
+    cos, sin = (torch.where(skewed, value, value.round()) for value in (angle.cos(), angle.sin()))
     return y * cos + x * sin, x * cos - y * sin
 
 

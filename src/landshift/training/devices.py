@@ -1,24 +1,40 @@
-"""How a training step is made fast on its device."""
+"""Where training runs: its processes, their number type, and the replay of a step on CUDA."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 import torch
+from accelerate import Accelerator
+from accelerate.utils import AutocastKwargs
 from torch import Tensor
 
-from landshift.nn.devices import has_bfloat16
+from landshift.nn.devices import choose_device, has_bfloat16
 
 _WARM_UP_STEPS = 3
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
+def join_team(device: str) -> Accelerator:
+    """This process, among any others that `accelerate launch` or `torchrun` started."""
+    chosen = choose_device(device)
+    return Accelerator(cpu=chosen.type == "cpu", mixed_precision="bf16" if has_bfloat16(chosen) else "no")
+
+
+def mixed_precision(team: Accelerator, enabled: bool = True) -> AbstractContextManager[Any]:
     # A CUDA graph must not hold on to cached casts of the weights.
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device), cache_enabled=False)
+    return team.autocast(AutocastKwargs(enabled=enabled, cache_enabled=False))
 
 
-def replayable(step: Callable[[], Tensor], device: torch.device) -> Callable[[], Tensor]:
-    """On CUDA, record `step` as a graph: a small network otherwise waits on Python for each kernel."""
-    if device.type != "cuda":
-        return step
+def average_over(team: Accelerator, tensors: Sequence[Tensor]) -> None:
+    """Give every process the mean of each tensor, in place and in one exchange."""
+    if team.num_processes > 1:
+        means = team.reduce(torch.cat([tensor.flatten() for tensor in tensors]), "mean")
+        for tensor, mean in zip(tensors, means.split([tensor.numel() for tensor in tensors]), strict=True):
+            tensor.copy_(mean.view(tensor.shape))
+
+
+def replayable(step: Callable[[], dict[str, Tensor]]) -> Callable[[], dict[str, Tensor]]:
+    """Record `step` as a CUDA graph: a small network otherwise waits on Python for each kernel."""
     stream = torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream), torch.backends.cudnn.flags(enabled=True, benchmark=True):
@@ -29,7 +45,7 @@ def replayable(step: Callable[[], Tensor], device: torch.device) -> Callable[[],
             result = step()
     torch.cuda.current_stream().wait_stream(stream)
 
-    def replay() -> Tensor:
+    def replay() -> dict[str, Tensor]:
         graph.replay()
         return result
 

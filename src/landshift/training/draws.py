@@ -4,6 +4,7 @@ Augmentation never branches on them, so that a whole training step can be one CU
 """
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -21,3 +22,13 @@ def factor(batch: Tensor, most: float, channels: int = 1) -> Tensor:
 def chance(batch: Tensor, share: float) -> Tensor:
     """1.0 for that share of the samples, otherwise 0.0."""
     return (uniform(batch, 0, 1) < share).float()
+
+
+def for_share(images: Tensor, share: float, change: Callable[[Tensor], Tensor]) -> Tensor:
+    """`change` that share of the images, and spend nothing on the rest."""
+    if not (count := math.ceil(share * len(images))):
+        return images
+    rows = torch.rand(len(images), device=images.device).argsort()[:count]
+    some = images[rows]
+    # A whole number of them is always worked on, so that no shape depends on chance.
+    return images.index_copy(0, rows, torch.lerp(some, change(some), chance(some, share * len(images) / count)))

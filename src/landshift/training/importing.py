@@ -70,7 +70,7 @@ def import_checkpoint(
             licence=licence or "Not stated: the terms of the checkpoint and of its training data apply.",
         )
         graph = export_if_possible(net, bands=3, classes=2, normalisation=card.normalisation) if onnx else None
-        save_bundle(folder, card, stored_tensors(net), graph)
+        save_bundle(folder, card, stored_tensors(net.state_dict()), graph)
     return card
 
 

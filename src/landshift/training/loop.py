@@ -1,111 +1,149 @@
-"""The training loop: AdamW on augmented crops, keeping the averaged weights that validate best."""
+"""The training loop, for one stage of any network."""
 
-import copy
+import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from accelerate import Accelerator
 from torch import Tensor, nn
 
-from landshift.datasets.scene import Scene
 from landshift.errors import SettingError
 from landshift.nn.compact import Compact
-from landshift.nn.registry import is_built_in
-from landshift.progress import Progress, silent
+from landshift.progress import Progress
 from landshift.training.batches import draw_batch
-from landshift.training.crops import CropSampler
-from landshift.training.devices import replayable
-from landshift.training.objective import Objective
-from landshift.training.recipe import Augmentation, Schedule
-from landshift.training.validation import torch_predictor, validate
+from landshift.training.crops import Batch, CropSampler
+from landshift.training.devices import average_over, replayable
+from landshift.training.journal import Journal, Point, Position
+from landshift.training.learner import Learner
+from landshift.training.recipe import Schedule, Stage
 
-_USUAL_LEARNING_RATE = 1e-3
-_WARM_UP_SHARE = 0.04
+log = logging.getLogger(__name__)
+
 _AVERAGED_SHARE = 0.05
 """The moving average of the weights spans about this share of the steps so far."""
-_MAX_GRADIENT_NORM = 2.0
+_VALIDATING_SHARE = 0.15
+"""Against the clock, validations are skipped while they have taken more than this share of the time."""
+_LOSS_POINTS = 200
 _PROGRESS_STEPS = 1000
-_NOT_KERNELS = ("A_logs", "dt_projs_bias")
-"""Tables of the scan that weight decay would drag from their meaning."""
+_BEST = "best."
 
 
-@dataclass(frozen=True)
-class Fit:
-    net: nn.Module
-    steps: int
-    curve: list[tuple[int, float]]
-    """Step and validation F1, at each validation."""
+@dataclass
+class Loop:
+    learner: Learner
+    sampler: CropSampler
+    stage: Stage
+    """With its steps or minutes, and its learning rate, settled."""
+    judge: Callable[[nn.Module], dict[str, float]]
+    """A network's scores on the validation scenes."""
+    seed: int
+    team: Accelerator
+    journal: Journal
+    progress: Progress
+
+    def run(self, at: Position, saved: dict[str, Tensor], *, as_found: bool) -> dict[str, Tensor]:
+        """Go on from `at`, which moves along, and give the weights that validated best.
+
+        If `as_found`, the weights that it starts from may be those.
+        """
+        schedule, learner = self.stage.schedule, self.learner
+        self._at, self._best = at, {name.removeprefix(_BEST): v for name, v in saved.items() if name.startswith(_BEST)}
+        self._started = time.monotonic() - at.seconds
+        if saved:
+            learner.restore(saved)
+        elif as_found:
+            self._validate()
+        step = self._stepper()
+        while at.done < 1:
+            learner.rate.fill_((schedule.learning_rate or 0) * _rate_share(at.done, schedule))
+            learner.blend.fill_(1 / (1 + _AVERAGED_SHARE * at.stage_steps) if schedule.average else 1)
+            losses = {task: float(loss) for task, loss in step().items()}
+            if not all(map(math.isfinite, losses.values())):
+                raise SettingError(
+                    f"Training diverged at step {at.steps + 1}. Lower learning_rate ({schedule.learning_rate})."
+                )
+            self._advance(losses)
+            validating = at.done >= (at.turns + 1) / schedule.validations
+            if validating:
+                at.turns = max(at.turns + 1, int(at.done * schedule.validations))
+                if at.done == 1 or not schedule.minutes or at.validating_seconds <= _VALIDATING_SHARE * at.seconds:
+                    self._validate()
+            if self.journal.due or validating:
+                self.journal.save(at, learner.state() | {_BEST + name: v for name, v in self._best.items()})
+            self.progress(self.stage.name.capitalize(), int(at.done * _PROGRESS_STEPS), _PROGRESS_STEPS)
+        return self._best
+
+    def _stepper(self) -> Callable[[], dict[str, Tensor]]:
+        schedule, team = self.stage.schedule, self.team
+        pieces = schedule.accumulate * team.num_processes
+        if schedule.batch % pieces or schedule.batch < 2 * pieces:
+            raise SettingError(
+                f"A batch of {schedule.batch} cannot be cut into {pieces} equal parts of two crops or more, for "
+                f"{team.num_processes} process(es) and accumulate = {schedule.accumulate}. Change batch in the recipe."
+            )
+
+        def draw() -> Batch:
+            return draw_batch(self.sampler, schedule.batch // pieces, schedule.crop_px, self.stage.augmentation)
+
+        def seed(piece: int) -> None:
+            # Chance depends on the step alone, so a resumed run needs no generator's state.
+            key = np.random.SeedSequence([self.seed, self._at.steps, piece])
+            torch.manual_seed(int(key.generate_state(1)[0]))
+
+        def batches() -> Iterator[Batch]:
+            for piece in range(team.process_index, pieces, team.num_processes):
+                seed(piece)
+                yield draw()
+
+        # Larger networks keep a GPU busy anyway, and others' code may do what a CUDA graph cannot record.
+        if not (pieces == 1 and self.sampler.device.type == "cuda" and isinstance(self.learner.net, Compact)):
+            return lambda: self.learner.learn(batches())
+        replay = replayable(lambda: self.learner.learn([draw()]))
+
+        def replayed() -> dict[str, Tensor]:
+            seed(0)
+            return replay()
+
+        return replayed
+
+    def _advance(self, losses: dict[str, float]) -> None:
+        at, schedule, was = self._at, self.stage.schedule, self._at.done
+        at.steps += 1
+        at.stage_steps += 1
+        at.seconds = self._agreed(time.monotonic() - self._started)
+        at.done = min(1, at.seconds / 60 / schedule.minutes if schedule.minutes else at.stage_steps / schedule.steps)
+        if int(at.done * _LOSS_POINTS) > int(was * _LOSS_POINTS):
+            at.losses.append(Point(step=at.steps, scores=losses))
+            self.journal.note("loss", at.losses[-1])
+
+    def _validate(self) -> None:
+        at, schedule, started = self._at, self.stage.schedule, time.monotonic()
+        self.learner.agree()
+        scores = self.judge(self.learner.average)
+        at.curve.append(Point(step=at.steps, scores=scores))
+        self.journal.note("validation", at.curve[-1])
+        log.info("Step %d: validation %s %.4f", at.steps, schedule.select, scores[schedule.select])
+        at.since_best = 0 if scores[schedule.select] > at.best else at.since_best + 1
+        if scores[schedule.select] >= at.best:
+            at.best = scores[schedule.select]
+            self._best = {name: value.clone() for name, value in self.learner.average.state_dict().items()}
+        if schedule.patience and at.since_best >= schedule.patience:
+            at.done = 1
+        at.validating_seconds += self._agreed(time.monotonic() - started)
+
+    def _agreed(self, seconds: float) -> float:
+        """Processes that went by their own clocks would stop at different steps."""
+        if self.team.num_processes == 1:
+            return seconds
+        shared = torch.tensor(seconds, device=self.team.device)
+        average_over(self.team, [shared])
+        return float(shared)
 
 
-def fit(
-    objective: Objective,
-    sampler: CropSampler,
-    validation_scenes: Sequence[Scene],
-    schedule: Schedule,
-    augmentation: Augmentation,
-    *,
-    progress: Progress = silent,
-) -> Fit:
-    """Train `objective.net` on the sampler's device."""
-    device = sampler.device
-    objective.to(device)
-    if is_built_in(objective.net):
-        objective.to(memory_format=torch.channels_last)
-    average = copy.deepcopy(objective.net).eval().requires_grad_(False)
-    current, averaged = _floats(objective.net), _floats(average)
-    trained = {name: parameter for name, parameter in objective.named_parameters() if parameter.requires_grad}
-    # Tensors, so that a recorded CUDA graph sees their new values.
-    rate, blend = torch.zeros((), device=device), torch.ones((), device=device)
-    optimiser = _optimiser(trained, rate, schedule.weight_decay)
-
-    def step() -> Tensor:
-        loss = objective(draw_batch(sampler, schedule.batch, schedule.crop_px, augmentation))
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(trained.values(), _MAX_GRADIENT_NORM)
-        optimiser.step()
-        gaps = torch._foreach_sub(current, averaged)
-        torch._foreach_mul_(gaps, blend)
-        torch._foreach_add_(averaged, gaps)
-        return loss.detach()
-
-    # Larger networks keep a GPU busy anyway, and others' code may do what a CUDA graph cannot record.
-    run_step = replayable(step, device) if isinstance(objective.net, Compact) else step
-    peak_rate = schedule.learning_rate or getattr(objective.net, "default_learning_rate", _USUAL_LEARNING_RATE)
-    best, best_f1, curve = average, -1.0, list[tuple[int, float]]()
-    steps, done, started = 0, 0.0, time.monotonic()
-    while done < 1:
-        rate.fill_(peak_rate * _rate_share(done))
-        blend.fill_(1 / (1 + _AVERAGED_SHARE * steps))
-        steps += 1
-        if not run_step().isfinite():
-            raise SettingError(f"Training diverged at step {steps}. Lower learning_rate ({peak_rate}) in the recipe.")
-        elapsed_minutes = (time.monotonic() - started) / 60
-        done = min(1, elapsed_minutes / schedule.minutes if schedule.minutes else steps / schedule.steps)
-        if done >= (len(curve) + 1) / schedule.validations:
-            f1 = validate(torch_predictor(average), validation_scenes).confusion.f1
-            curve.append((steps, f1))
-            if f1 >= best_f1:
-                best, best_f1 = copy.deepcopy(average), f1
-        progress("Training", int(done * _PROGRESS_STEPS), _PROGRESS_STEPS)
-    return Fit(best, steps, curve)
-
-
-def _optimiser(trained: dict[str, nn.Parameter], rate: Tensor, weight_decay: float) -> torch.optim.Optimizer:
-    kernels = {name for name, p in trained.items() if p.ndim > 1 and not name.endswith(_NOT_KERNELS)}
-    groups = [
-        {"params": [p for name, p in trained.items() if name in kernels], "weight_decay": weight_decay},
-        {"params": [p for name, p in trained.items() if name not in kernels], "weight_decay": 0.0},
-    ]
-    return torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.99), fused=True, capturable=rate.is_cuda)
-
-
-def _floats(net: nn.Module) -> list[Tensor]:
-    return [tensor for tensor in net.state_dict().values() if tensor.is_floating_point()]
-
-
-def _rate_share(done: float) -> float:
-    """A short linear warm-up, then half a cosine."""
-    return min(1, 0.01 + done / _WARM_UP_SHARE) * (1 + math.cos(math.pi * done)) / 2
+def _rate_share(done: float, schedule: Schedule) -> float:
+    rise = min(1, 0.01 + done / schedule.warm_up) if schedule.warm_up else 1
+    return rise * {"cosine": (1 + math.cos(math.pi * done)) / 2, "linear": 1 - done, "constant": 1}[schedule.decay]

@@ -1,45 +1,82 @@
 """What training minimises."""
 
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from landshift.bundles.bundle import Normalisation
 from landshift.errors import ModelError
+from landshift.nn.compact import Compact
 from landshift.nn.layers import resized
 from landshift.nn.registry import is_built_in
-from landshift.nn.scoring import change_logit, normalise
-from landshift.training.batches import Batch
-from landshift.training.devices import mixed_precision
+from landshift.nn.scoring import Scorer, change_logit
+from landshift.training.crops import ANY_KIND, Batch
 from landshift.training.losses import USUAL_LOSS, mask_loss
+
+_SURE = 30.0
+"""Log odds at which no loss is left."""
+_KIND_WEIGHT = 0.2
+_IGNORED = -100
+"""What torch's own losses leave out by default."""
 
 
 class Objective(nn.Module):
-    """From a batch to its loss: the recipe's on every head, or else the network's own."""
+    """From a batch to each task's loss. For masks: the recipe's on every head, or else the network's own."""
 
-    def __init__(self, net: nn.Module, loss: Mapping[Any, float] | None = None, bfloat16: bool = True) -> None:
+    def __init__(
+        self,
+        net: nn.Module,
+        loss: Mapping[Any, float] | None = None,
+        normalisation: Normalisation | None = None,
+        autocast: Callable[[], AbstractContextManager[Any]] = nullcontext,
+    ) -> None:
         super().__init__()
-        self.net, self.mixed = net.train(), bfloat16
+        self.scorer, self.autocast = Scorer(net, normalisation), autocast
         self.own_loss = loss is None and hasattr(net, "training_loss")
         self.weights = loss or dict(getattr(net, "default_loss", USUAL_LOSS))
         self.layout = torch.channels_last if is_built_in(net) else torch.contiguous_format
 
-    def forward(self, batch: Batch) -> Tensor:
-        net: Any = self.net
-        dates = [normalise(date * 255).contiguous(memory_format=self.layout) for date in (batch.before, batch.after)]
-        with mixed_precision(batch.label.device) if self.mixed else nullcontext():
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        net: Any = self.scorer.net
+        dates = [self.scorer.normalised(date * 255).contiguous(memory_format=self.layout) for date in batch[:2]]
+        with self.autocast():
             if self.own_loss:
-                return net.training_loss(*dates, (batch.label[:, 0] >= 0.5).long())
-            heads = net.training_logits(*dates) if hasattr(net, "training_logits") else [net(*dates)]
-        return torch.stack([mask_loss(_log_odds(head, batch.label), batch.label, self.weights) for head in heads]).sum()
+                return {"mask": net.training_loss(*dates, _class_values(batch))}
+            if isinstance(net, Compact) and net.kinds:
+                heads = [net.change_and_kinds(*dates)]
+            else:
+                each = net.training_logits(*dates) if hasattr(net, "training_logits") else [net(*dates)]
+                heads = [_split(logits) for logits in each]
+        return {"mask": torch.stack([self._loss(change, kinds, batch) for change, kinds in heads]).sum()}
+
+    def _loss(self, change: Tensor, kinds: Tensor | None, batch: Batch) -> Tensor:
+        """Whether a pixel changed and, if so, how: together, the cross-entropy over all classes."""
+        change = change.float() if change.shape == batch.label.shape else resized(change.float(), batch.label.shape[2:])
+        known = batch.known.round()
+        loss = mask_loss(change * known - _SURE * (1 - known), batch.label * known, self.weights)
+        if kinds is None:
+            return loss
+        kind, label = (
+            functional.interpolate(v, kinds.shape[2:], mode="nearest-exact") for v in (batch.kind, batch.label)
+        )
+        told = (label >= 0.5) & (kind > 0) & (kind != ANY_KIND)
+        each = functional.cross_entropy(kinds.float(), ((kind - 1) * told)[:, 0].long(), reduction="none")
+        return loss + _KIND_WEIGHT * (each * told[:, 0]).sum() / told.sum().clamp(min=1)
 
 
-def _log_odds(logits: Tensor, label: Tensor) -> Tensor:
+def _split(logits: Tensor) -> tuple[Tensor, Tensor | None]:
     if not isinstance(logits, Tensor) or logits.ndim != 4 or logits.shape[1] < 2:
         raise ModelError(
             "A network must give logits as N×classes×H×W, with a channel for no change. Correct its forward."
         )
-    logit = change_logit(logits)
-    return logit if logit.shape == label.shape else resized(logit, label.shape[-2:])
+    return change_logit(logits), logits[:, 1:] if logits.shape[1] > 2 else None
+
+
+def _class_values(batch: Batch) -> Tensor:
+    """(N, row, col), as a network's own loss takes them."""
+    values = batch.kind * (batch.label >= 0.5)
+    return torch.where((batch.known < 0.5) | (values == ANY_KIND), _IGNORED, values)[:, 0].long()

@@ -74,9 +74,11 @@ class _Rewriter:
         sums = [node for node in graph.node if node.op_type == "Add"]
         watched = {node.input[0] for node in convs} | {self._rectified(node) for node in convs + sums}
         self._activations = measure(model, sorted(watched), samples)
-        if len(graph.output) == 1:  # with several kinds of change, large logits still decide between them
-            logit = self._rectified(convs[-1])
-            self._activations[logit] = replace(self._activations[logit], low=-_LOGIT_LIMIT, high=_LOGIT_LIMIT)
+        for node in graph.node:
+            # Only where nothing but the score reads them: between kinds of change, large logits still decide.
+            alone = node.op_type == "DepthToSpace" and (len(graph.output) == 1 or self._feeds_sigmoid(node))
+            if alone and (logit := node.input[0]) in self._activations:
+                self._activations[logit] = replace(self._activations[logit], low=-_LOGIT_LIMIT, high=_LOGIT_LIMIT)
 
     def rewrite(self, node: NodeProto) -> None:
         variables = [name for name in node.input if name and name not in self.constants]
@@ -144,6 +146,9 @@ class _Rewriter:
         """The node's output, after the ReLU if only that reads it: uint8 then clips at zero for nothing."""
         readers = self._readers[node.output[0]]
         return readers[0].output[0] if [reader.op_type for reader in readers] == ["Relu"] else node.output[0]
+
+    def _feeds_sigmoid(self, node: NodeProto) -> bool:
+        return [reader.op_type for reader in self._readers[node.output[0]]] == ["Sigmoid"]
 
     def _normalised(self, name: str) -> str:
         """The tensor that `scoring.normalise` makes of an input."""

@@ -3,15 +3,29 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from landshift.bundles.bundle import Normalisation
 from landshift.errors import SettingError
+
+USUAL_ARCHITECTURE = "compact"
+_KEYS = "docs/training.md lists the keys and their values."
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 LossName = Literal["cross_entropy", "dice", "focal", "contrastive", "lovasz"]
+Measure = Literal["f1", "mean_f1", "miou", "kappa"]
+
+
+def _some_loss(loss: dict[LossName, float]) -> dict[LossName, float]:
+    if not any(loss.values()):
+        raise ValueError("at least one loss must have a weight")
+    return loss
+
+
+Loss = Annotated[dict[LossName, Annotated[float, Field(ge=0)]], AfterValidator(_some_loss)]
 
 
 class _Table(BaseModel):
@@ -22,17 +36,21 @@ class Description(_Table):
     """What the bundle says about itself."""
 
     name: str | None = None
-    finds: str = "change"
+    finds: str | None = None
+    classes: list[str] | None = Field(default=None, min_length=1, max_length=253)
+    """Of change, where they are not those of the training data."""
     bands: list[str] | None = Field(default=None, min_length=1)
     pixel_size_m: Positive | None = None
     suits_pixel_size_m: tuple[Positive, Positive] | None = None
-    margin_px: int = Field(default=32, ge=0, le=256, multiple_of=32)
+    margin_px: int | None = Field(default=None, ge=0, le=256, multiple_of=32)
+    normalisation: Normalisation | None = None
     training_data: str | None = None
-    licence: str = "Not stated: the terms of its training data apply."
+    licence: str | None = None
 
 
 class Network(_Table):
-    architecture: str = "compact"
+    architecture: str | None = None
+    """By default that of the bundle that is fine-tuned, or else compact."""
     pretrained: bool = False
     settings: dict[str, Any] = {}
 
@@ -44,16 +62,36 @@ class Network(_Table):
         return settings
 
 
+class Data(_Table):
+    fraction: float = Field(default=1, gt=0, le=1)
+    """The share of the training labels to learn from."""
+    real_per_synthetic: float = Field(default=7, ge=0)
+
+
 class Schedule(_Table):
     steps: int = Field(default=4000, ge=1)
+    epochs: Positive | None = None
+    """In place of `steps`: so many times the real training pixels."""
     minutes: Positive | None = None
-    """Where given, the schedule is fitted to this time, and `steps` is not used."""
+    total_steps: int | None = Field(default=None, ge=1)
+    """Where either is given, the steps of all the stages are scaled to it."""
     batch: int = Field(default=16, ge=2)
+    """Crops in a step, over all processes and passes."""
+    accumulate: int = Field(default=1, ge=1)
     crop_px: int = Field(default=128, ge=32, multiple_of=32)
     learning_rate: Positive | None = None
     """By default, the architecture's own."""
+    decay: Literal["cosine", "linear", "constant"] = "cosine"
+    warm_up: Share = 0.04
     weight_decay: float = Field(default=0.05, ge=0)
+    average: bool = True
+    """Validate and keep a moving average of the weights."""
+    freeze: list[str] = []
+    """Parts of the network, such as "encoder", that do not learn."""
     validations: int = Field(default=8, ge=1)
+    select: Measure = "f1"
+    patience: int | None = Field(default=None, ge=1)
+    """Stop after this many validations without a gain."""
     bfloat16: bool = True
     """Where the hardware has it."""
 
@@ -61,66 +99,117 @@ class Schedule(_Table):
 class Augmentation(_Table):
     """Shares are of the crops in a batch; those from `relight` on are drawn for each date."""
 
+    plain: bool = False
+    """Every share that is not given is 0."""
     near_change: Share = 0.3
     warp: Share = 0.5
-    zoom: float = Field(default=1.5, ge=1, le=4)
+    zoom: Annotated[float, Field(ge=1, le=4)] | tuple[Positive, Positive] = 1.5
+    any_angle: bool = True
     paste: Share = 0.4
     repaint: Share = 0.2
     unchanged: Share = 0.1
     shift: Share = 0.3
     coarsen: Share = 0.08
+    stretch: Share = 0
     relight: Share = 0.7
     blur: Share = 0.2
     noise: Share = 0.2
     jpeg: Share = 0.15
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_unasked(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and given.get("plain") is True):
+            return given
+        return {key: 0 for key, field in cls.model_fields.items() if field.annotation is float} | given
+
+    @property
+    def zoom_range(self) -> tuple[float, float]:
+        return (min(self.zoom), max(self.zoom)) if isinstance(self.zoom, tuple) else (1 / self.zoom, self.zoom)
+
+
+class Stage(_Table):
+    """What a stage's tables leave out is as in the recipe's own."""
+
+    name: str = "training"
+    schedule: Schedule = Schedule()
+    augmentation: Augmentation = Augmentation()
+    loss: Loss | None = None
+    synthetic: bool = True
+    """Whether synthetic pairs, if there are any, are mixed in."""
 
 
 class Recipe(_Table):
     seed: int = Field(default=0, ge=0, lt=2**63)
     model: Description = Description()
     network: Network = Network()
+    data: Data = Data()
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
-    loss: dict[LossName, Annotated[float, Field(ge=0)]] | None = None
+    loss: Loss | None = None
     """Weights of the losses to sum. By default, the architecture's own."""
+    stages: list[Stage] = []
 
-    @field_validator("loss")
-    @classmethod
-    def _some_loss(cls, loss: dict[LossName, float] | None) -> dict[LossName, float] | None:
-        if loss is not None and not any(loss.values()):
-            raise ValueError("at least one loss must have a weight")
-        return loss
+    @model_validator(mode="after")
+    def _one_clock(self) -> Self:
+        if any(stage.schedule.minutes or stage.schedule.total_steps for stage in self.stages):
+            raise ValueError("minutes and total_steps belong in the recipe's own [schedule]: the stages share them")
+        return self
+
+    def whole_stages(self) -> list[Stage]:
+        def laid_over(table: _Table, own: _Table) -> Any:
+            return table.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
+
+        return [
+            stage.model_copy(
+                update={
+                    "schedule": laid_over(self.schedule, stage.schedule),
+                    "augmentation": laid_over(self.augmentation, stage.augmentation),
+                    "loss": stage.loss or self.loss,
+                }
+            )
+            for stage in self.stages or [Stage()]
+        ]
+
+    def within(self, *, steps: int | None = None, minutes: float | None = None) -> "Recipe":
+        """With another budget, which the stages share as they did the old one."""
+        if steps is not None and minutes is not None:
+            raise SettingError("--steps and --minutes are two budgets. Give one of them.")
+        if steps is None and minutes is None:
+            return self
+        budget = {"total_steps": steps, "minutes": minutes}
+        table = self.model_dump(exclude_unset=True)
+        return _validate(table | {"schedule": table.get("schedule", {}) | budget}, "An option")
+
+    def changed(self, changes: Mapping[str, Any], source: str = "An option") -> "Recipe":
+        """With other values for keys such as "schedule.minutes". None leaves a key as it is."""
+        table = self.model_dump(exclude_unset=True)
+        for path, value in changes.items():
+            if value is None:
+                continue
+            if path == "network.architecture" and value != (self.network.architecture or USUAL_ARCHITECTURE):
+                table.get("network", {}).pop("settings", None)  # they were the other's
+            *tables, key = path.replace("network.settings.pretrained", "network.pretrained").split(".")
+            inner = table
+            for name in tables:
+                if not isinstance(inner := inner.setdefault(name, {}), dict):
+                    raise SettingError(f"{source} cannot be used ({path}: there is no such key). {_KEYS}")
+            inner[key] = value
+        return _validate(table, source)
 
 
-def read_recipe(
-    file: Path | None,
-    *,
-    architecture: str | None = None,
-    minutes: float | None = None,
-    seed: int | None = None,
-    settings: Mapping[str, Any] | None = None,
-) -> Recipe:
-    """The recipe in `file`, or the default one, with the options that were given laid over it."""
-    table = _validate(_read_toml(file) if file else {}, f"The recipe {file}").model_dump()
-    if architecture not in (None, table["network"]["architecture"]):
-        table["network"] |= {"architecture": architecture, "settings": {}}  # they were the other's
-    table["network"]["settings"] |= settings or {}
-    if "pretrained" in (settings or {}):
-        table["network"]["pretrained"] = table["network"]["settings"].pop("pretrained")
-    if seed is not None:
-        table["seed"] = seed
-    if minutes is not None:
-        table["schedule"]["minutes"] = minutes
-    return _validate(table, "An option")
+def read_recipe(file: Path | None) -> Recipe:
+    """The recipe in `file`, or the default one."""
+    return _validate(read_toml(file) if file else {}, f"The recipe {file}")
 
 
-def _read_toml(file: Path) -> dict[str, Any]:
+def read_toml(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text(encoding="utf-8"))
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SettingError(f"The recipe {file} cannot be read ({error.strerror}). Check its path.") from error
     except ValueError as error:
-        raise SettingError(f"The recipe {file} is not TOML ({error}). Correct it.") from error
+        raise SettingError(f"The recipe {file} is not TOML in UTF-8 ({error}). Correct it.") from error
 
 
 def _validate(table: dict[str, Any], source: str) -> Recipe:
@@ -128,10 +217,8 @@ def _validate(table: dict[str, Any], source: str) -> Recipe:
         return Recipe.model_validate(table)
     except ValidationError as error:
         faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc']))}: "
+            f"{'.'.join(map(str, fault['loc'])) or 'stages'}: "
             + ("there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"])
             for fault in error.errors()
         )
-        raise SettingError(
-            f"{source} cannot be used ({faults}). docs/training.md lists the keys and their values."
-        ) from error
+        raise SettingError(f"{source} cannot be used ({faults}). {_KEYS}") from error

@@ -4,26 +4,33 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from landshift.training.draws import chance, factor, uniform
+from landshift.training.draws import factor, for_share, uniform
 
 
-def relight(images: Tensor, share: float) -> Tensor:
+def relight(images: Tensor) -> Tensor:
     bands = images.shape[1]
-    chosen = chance(images, share)
-    strength = chosen * uniform(images, 0.2, 1)
+    strength = uniform(images, 0.2, 1)
 
-    x = _mix_bands(images, strength)
-    x = x.clamp(1e-4, 1) ** ((factor(x, 1.7) * factor(x, 1.15, bands)) ** strength)
-    mean = x.mean((2, 3), keepdim=True)
-    x = torch.lerp(mean, x, factor(x, 1.7) ** strength)
-    x = _stretch(x, chosen * chance(x, 0.15))
-    gain = (factor(x, 1.5) * factor(x, 1.25, bands)) ** strength
-    x = x * gain * (_smooth_field(x, 3, 1) * 0.35 * strength).exp()
-    x = x + strength * (uniform(x, -0.1, 0.1) + uniform(x, -0.04, 0.04, bands))
+    x = _mix_bands(images, strength).clamp_(1e-4, 1)
+    x = x.log_().mul_((factor(x, 1.7) * factor(x, 1.15, bands)) ** strength).exp_()  # a power, but quicker
+    x = torch.lerp(x.mean((2, 3), keepdim=True), x, factor(x, 1.7) ** strength)
+    x = for_share(x, 0.15, stretch)
+    x *= (factor(x, 1.5) * factor(x, 1.25, bands)) ** strength
+    x *= (_smooth_field(x, 3, 1) * 0.35 * strength).exp()
+    x += strength * (uniform(x, -0.1, 0.1) + uniform(x, -0.04, 0.04, bands))
+    return for_share(x, 0.2, _haze).clamp(0, 1)
 
-    haze = chosen * chance(x, 0.2) * uniform(x, 0.1, 0.5) * (1 + 0.3 * _smooth_field(x, 4, 1))
-    airlight = uniform(x, 0.65, 0.95) + uniform(x, -0.05, 0.05, bands)
-    return torch.lerp(x, airlight, haze).clamp(0, 1)
+
+def stretch(images: Tensor) -> Tensor:
+    """Fill the range band by band, much as the percentile stretch of 16-bit imagery does."""
+    spread, mean = torch.std_mean(images, (2, 3), keepdim=True)
+    gain = (uniform(images, 0.16, 0.27) / (spread + 1e-3)).clamp(max=4)
+    return (images - mean) * gain + uniform(images, 0.3, 0.55)
+
+
+def _haze(images: Tensor) -> Tensor:
+    haze = uniform(images, 0.1, 0.5) * (1 + 0.3 * _smooth_field(images, 4, 1))
+    return torch.lerp(images, uniform(images, 0.65, 0.95) + uniform(images, -0.05, 0.05, images.shape[1]), haze)
 
 
 def _mix_bands(images: Tensor, strength: Tensor) -> Tensor:
@@ -34,13 +41,6 @@ def _mix_bands(images: Tensor, strength: Tensor) -> Tensor:
     mixing = mixing[..., 0] + torch.eye(bands, device=images.device)
     colour = (mixing @ (images - grey).flatten(2)).view(images.shape)
     return grey + colour * factor(images, 2.2) ** strength
-
-
-def _stretch(images: Tensor, chosen: Tensor) -> Tensor:
-    """Fill the range band by band, much as the percentile stretch of 16-bit imagery does."""
-    spread, mean = torch.std_mean(images, (2, 3), keepdim=True)
-    gain = (uniform(images, 0.16, 0.27) / (spread + 1e-3)).clamp(max=4)
-    return torch.lerp(images, (images - mean) * gain + uniform(images, 0.3, 0.55), chosen)
 
 
 def _smooth_field(images: Tensor, knots: int, channels: int) -> Tensor:

@@ -7,12 +7,19 @@ import safetensors.torch
 from torch import Tensor
 
 from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE, BundleCard, open_bundle
+from landshift.datasets.fingerprints import FINGERPRINTS_FILE
 from landshift.errors import ModelError
-from landshift.results.staging import staged_folder
+from landshift.results.staging import refuse_to_replace, staged_folder
+
+_FILES = (WEIGHTS_FILE, ONNX_FILE, FINGERPRINTS_FILE, CARD_FILE)
+
+
+def check_destination(out: Path, *, overwrite: bool) -> None:
+    refuse_to_replace(out, overwrite, _FILES, _is_bundle)
 
 
 def staged_bundle(out: Path, *, overwrite: bool) -> AbstractContextManager[Path]:
-    return staged_folder(out, overwrite=overwrite, owned=(WEIGHTS_FILE, ONNX_FILE, CARD_FILE), is_ours=_is_bundle)
+    return staged_folder(out, overwrite=overwrite, owned=_FILES, is_ours=_is_bundle)
 
 
 def save_bundle(folder: Path, card: BundleCard, tensors: dict[str, Tensor], onnx: bytes | None) -> None:

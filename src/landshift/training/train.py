@@ -1,23 +1,33 @@
 """`train`: from a data set on disk to a bundle."""
 
+import hashlib
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from landshift.bundles.bundle import BundleCard
-from landshift.datasets.loading import LoadedSplit, load_split, refuse_shared_scenes
+from landshift.bundles.bundle import Bundle, BundleCard, open_bundle
+from landshift.datasets.fingerprints import read_fingerprints
+from landshift.datasets.options import DataOptions
+from landshift.datasets.scene import Scene
+from landshift.datasets.synthetic.reading import load_synthetic
+from landshift.datasets.training_data import load_training, pixel_size_of
 from landshift.errors import SettingError
-from landshift.nn.devices import choose_device
 from landshift.progress import Progress, silent
-from landshift.training.bundling import write_bundle
-from landshift.training.crops import CropSampler
+from landshift.training import journal as files
+from landshift.training.bundling import finished_bundle
+from landshift.training.devices import join_team
+from landshift.training.journal import Journal, Point
+from landshift.training.pixels import PixelTable, tabulate
 from landshift.training.recipe import Recipe
-from landshift.training.saving import staged_bundle
+from landshift.training.saving import check_destination, save_bundle, staged_bundle
+from landshift.training.selection import recoded, share_of
 from landshift.training.stages import follow_recipe
+from landshift.training.starting import draft_card, first_network
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +39,7 @@ class Trained:
     """Of the ONNX graph: int8 or float32. None if the network does not export."""
     validation: dict[str, float]
     steps: int
-    curve: Sequence[tuple[int, float]]
+    curve: Sequence[Point]
     minutes: float
 
 
@@ -38,51 +48,87 @@ def train(
     out: Path,
     recipe: Recipe,
     *,
+    data: DataOptions | None = None,
+    init: str | Path | None = None,
+    synthetic: Path | None = None,
+    resume: bool = False,
     device: str = "auto",
     onnx: bool = True,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> Trained:
-    """Learn from `dataset/train`, choose the checkpoint and threshold on `dataset/val`, and write a bundle."""
-    started, chosen_device = time.monotonic(), choose_device(device)
-    with staged_bundle(out, overwrite=overwrite) as folder:
-        training = load_split(dataset, "train", recipe.model.bands, progress)
-        validation = load_split(dataset, "val", training.bands, progress)
-        refuse_shared_scenes(training, validation)
-        for split in (training, validation):
-            _describe(split)
-        try:
-            sampler = CropSampler(training.scenes, chosen_device)
-            fitted = follow_recipe(recipe, sampler, validation.scenes, progress)
-        except torch.OutOfMemoryError as error:
-            raise SettingError(
-                f"The {chosen_device.type} device ran out of memory. "
-                "Lower batch or crop_px in the recipe, or train on fewer scenes."
-            ) from error
-        progress("Exporting", 0, 1)
-        card, graph = write_bundle(
-            folder,
-            fitted.net,
-            recipe,
-            sampler,
-            validation.scenes,
-            onnx=onnx,
-            name=out.resolve().name,
-            bands=training.bands,
-            training_data=f"{len(training.scenes)} labelled pairs of {dataset.resolve().name}",
-        )
-        progress("Exporting", 1, 1)
-    minutes = (time.monotonic() - started) / 60
-    return Trained(card, graph.number_type, graph.validation.confusion.scores(), fitted.steps, fitted.curve, minutes)
+) -> Trained | None:
+    """Learn from the training split, choose the checkpoint and threshold on validation, and write a bundle.
 
-
-def _describe(split: LoadedSplit) -> None:
-    share = sum(scene.changed.sum() for scene in split.scenes) / sum(scene.changed.size for scene in split.scenes)
-    log.info(
-        "%s: %d pairs of %s; labels coded 0/%d, %.1f%% change.",
-        split.files.folder,
-        len(split.scenes),
-        ", ".join(split.bands),
-        split.change_value,
-        100 * share,
+    Of several processes, all but the first give None.
+    """
+    started, team, data = time.monotonic(), join_team(device), data or DataOptions()
+    _check(out, resume=resume, overwrite=overwrite)
+    old = None if init is None else open_bundle(init)
+    splits = load_training(
+        dataset,
+        data,
+        bands=recipe.model.bands or (old and old.card.bands),
+        pixel_size_m=recipe.model.pixel_size_m or _size_that_suits(old, dataset, data),
+        progress=progress,
     )
+    real, seen = splits.training, splits.fingerprints | read_fingerprints(dataset)
+    made = synthetic and load_synthetic(synthetic, splits, data, progress)
+    share = "" if recipe.data.fraction == 1 else f"{recipe.data.fraction:.0%} of "
+    labelled = "model-labelled" if real.model_labelled else "labelled"
+    described = f"{share}{len(real.scenes)} {labelled} pairs of {dataset.resolve().name}"
+    if made:
+        described, seen = f"{described}, with {len(made.split.scenes)} synthetic ones", seen | made.fingerprints
+    card = draft_card(recipe, real, old, name=out.resolve().name, training_data=described)
+    start = first_network(card, recipe, old)
+
+    def reading(scenes: Iterator[Scene], names: Sequence[str], count: int) -> Iterator[Scene]:
+        for done, scene in enumerate(scenes, 1):
+            progress("Reading", done, count)
+            yield recoded(scene, names, card.classes)
+
+    chosen = share_of(real.scenes, recipe.data.fraction, recipe.seed)
+    try:
+        table = tabulate(
+            reading(chosen, real.classes, max(1, round(len(real.scenes) * recipe.data.fraction))),
+            reading(iter(made.split.scenes), made.split.classes, len(made.split.scenes)) if made else (),
+            team.device,
+        )
+        identity = _identity(recipe, card, table, team.num_processes)
+        with closing(Journal(out / files.FOLDER, identity, resume=resume, writes=team.is_main_process)) as journal:
+            end = follow_recipe(recipe, start, table, splits.validation.scenes, team, journal, progress)
+    except torch.OutOfMemoryError as error:
+        raise SettingError(
+            f"The {team.device.type} device ran out of memory. In the recipe, raise accumulate or lower crop_px."
+        ) from error
+    if not team.is_main_process:
+        return None
+    progress("Exporting", 0, 1)
+    card, tensors, graph = finished_bundle(card, start.net, recipe, table, splits.validation.scenes, onnx=onnx)
+    with staged_bundle(out, overwrite=overwrite) as folder:
+        save_bundle(folder, card, tensors, graph.onnx)
+        (seen | read_fingerprints(old.folder) if old else seen).save(folder)
+    journal.finish(end)
+    progress("Exporting", 1, 1)
+    minutes = (time.monotonic() - started) / 60
+    return Trained(card, graph.number_type, graph.validation.confusion.scores(), end.steps, end.curve, minutes)
+
+
+def _check(out: Path, *, resume: bool, overwrite: bool) -> None:
+    check_destination(out, overwrite=overwrite)
+    if (out / files.FOLDER / files.CHECKPOINT_FILE).exists() and not (resume or overwrite):
+        raise SettingError(f"{out} holds an unfinished run. Add --resume to go on, or --overwrite to start again.")
+
+
+def _size_that_suits(init: Bundle | None, dataset: Path, data: DataOptions) -> float | None:
+    """The data is resampled for a bundle that suits it, as `detect` would. Any other learns the data's own size."""
+    if init is None or init.card.suits_pixel_size_m is None or (size_m := pixel_size_of(dataset, data)) is None:
+        return None
+    finest, coarsest = init.card.suits_pixel_size_m
+    return init.card.pixel_size_m if finest <= size_m <= coarsest else None
+
+
+def _identity(recipe: Recipe, card: BundleCard, table: PixelTable, processes: int) -> str:
+    digest = hashlib.sha256(f"{recipe.model_dump_json()}{card.model_dump_json(exclude={'name'})}{processes}".encode())
+    for values in (table.sizes, table.anchors, table.pixels[:: 1 + len(table.pixels) // 100_000]):
+        digest.update(values.cpu().numpy().tobytes())
+    return digest.hexdigest()

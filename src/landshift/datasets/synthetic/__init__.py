@@ -1,0 +1,1 @@
+"""Labelled pairs composed from single-date imagery."""

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pytest
+
+from landshift.errors import SettingError
+from landshift.training.recipe import Recipe, read_recipe
+
+
+@pytest.mark.parametrize("file", sorted((Path(__file__).parents[2] / "recipes").glob("*.toml")), ids=lambda f: f.stem)
+def test_our_recipes_can_be_read(file):
+    assert read_recipe(file) != Recipe()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[schedule]\nrounds = 3", "schedule.rounds: there is no such key"),
+        ("[schedule]\ncrop_px = 100", "multiple of 32"),
+        ("[network.settings]\nbands = 4", "bands comes from the data"),
+        ("[[stages]]\nschedule.minutes = 4", "the stages share them"),
+        ("steps: 3", "is not TOML"),
+    ],
+)
+def test_a_faulty_recipe_is_explained(tmp_path, text, cause):
+    (tmp_path / "recipe.toml").write_text(text)
+    with pytest.raises(SettingError, match=rf"recipe\.toml.*{cause}"):
+        read_recipe(tmp_path / "recipe.toml")
+
+
+def test_a_stage_changes_only_what_it_names(tmp_path):
+    text = "[schedule]\nbatch = 4\n[augmentation]\nplain = true\nblur = 1\n[[stages]]\nschedule.steps = 9\n[[stages]]"
+    (tmp_path / "recipe.toml").write_text(text, encoding="utf-8-sig")
+    first, second = read_recipe(tmp_path / "recipe.toml").changed({"schedule.crop_px": 64}).whole_stages()
+    assert (first.schedule.steps, second.schedule.steps) == (9, 4000)
+    assert (first.schedule.batch, first.schedule.crop_px) == (4, 64)
+    assert (second.augmentation.blur, second.augmentation.relight) == (1, 0)
