@@ -3,10 +3,10 @@
 import math
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from landshift.bundles.bundle import CARD_FILE, open_bundle, shipped_names
 from landshift.captions.description import Asking, Description, by_captioner
@@ -47,6 +47,7 @@ def describe(
     within: Source | None = None,
     min_area: float = 0.0,
     threshold: float | None = None,
+    set: Mapping[str, Any] | None = None,
     coregister: bool = True,
     workers: int | None = None,
     device: str = "auto",
@@ -73,7 +74,7 @@ def describe(
     )
     workers = worker_count(workers)
     asking = endpoint and Asking(endpoint, prompt, workers, progress)
-    shapes_the_map = bool(aoi or within or min_area or threshold is not None or not coregister)
+    shapes_the_map = bool(aoi or within or min_area or set or threshold is not None or not coregister)
     if after is not None and asking and prompt != "refine" and is_auto(model) and not shapes_the_map:
         with _prepared(open_pair(before, after, reading), None, math.inf, workers) as pair:
             return asking.without_map(pair)
@@ -95,6 +96,7 @@ def describe(
                 within=within,
                 min_area=min_area,
                 threshold=threshold,
+                set=set,
                 coregister=coregister,
                 workers=workers,
                 device=device,

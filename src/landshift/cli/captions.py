@@ -127,7 +127,7 @@ def predict(
         )
     if unused := predicted.unused:
         name, why = next(iter(unused.items()))
-        tell(f"Warning: {len(unused):,} of the sentences are not the language model's. For {name}, {why}.")
+        tell(f"Warning: The language model was not used for {len(unused):,} of the pairs. For {name}, {why}.")
     if as_json:
         print_json({"file": str(out), "pairs": len(predicted.sentences), "unused": unused})
     else:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from landshift.cli.console import print_json, progress_bars, say, tell
 from landshift.cli.language import LanguageOptions, PromptChoice, named_endpoint
-from landshift.cli.options import AsJson, ReadingOptions
+from landshift.cli.options import AsJson, ModelSettings, ReadingOptions, parse_assignments
 
 if TYPE_CHECKING:
     from landshift.captions.places import PlaceCaption
@@ -24,6 +24,7 @@ def describe(
     places: int = 5,
     threshold: float | None = None,
     min_area: float = 0.0,
+    settings: ModelSettings = (),
     aoi: _Ground = None,
     within: _Ground = None,
     reading: ReadingOptions | None = None,
@@ -61,6 +62,7 @@ def describe(
             places=places,
             threshold=threshold,
             min_area=min_area,
+            set=parse_assignments(settings),
             aoi=aoi,
             within=within,
             coregister=coregister,
