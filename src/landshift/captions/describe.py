@@ -85,6 +85,11 @@ def describe(
                 raise SettingError(f"{before} is one file. Give the later image too, or a result folder alone.")
             if shapes_the_map or mask or pixel_size:
                 raise SettingError(f"The map in {before} is already made. To make it another way, give both images.")
+            if not is_auto(model) and not can_caption(model):
+                raise SettingError(
+                    f"{model} writes no sentences, and the map in {before} is already made. "
+                    "Give --model a bundle that was trained on captions, or give both images."
+                )
             result = open_result(before)
         else:
             result = detect(
@@ -104,8 +109,7 @@ def describe(
                 **vars(reading),
             )
         mapped = Mapped(result)
-        wanted = can_caption(model) or (after is None and not is_auto(model))
-        captioner = open_captioner(os.fspath(model), device) if wanted else None
+        captioner = open_captioner(os.fspath(model), device) if can_caption(model) else None
         if captioner is None and asking is None:
             return Description.of_map(mapped)
         opened = mapped.open_pair(reading) if after is None else open_pair(before, after, reading)

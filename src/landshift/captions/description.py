@@ -17,6 +17,7 @@ from landshift.detectors.feed import Feed
 from landshift.imagery.pair import Pair
 from landshift.progress import Progress
 from landshift.results.pictures import Picture
+from landshift.results.summary import ModelRecord
 
 if TYPE_CHECKING:
     from landshift.llm.endpoint import Endpoint
@@ -28,13 +29,20 @@ class Description(BaseModel):
     """Who wrote `caption`."""
     map_caption: str | None = None
     """The map's own sentence; null where no map was made."""
+    map_model: ModelRecord | None = None
     places: list[PlaceCaption] = []
     warnings: list[str] = []
 
     @classmethod
     def of_map(cls, mapped: Mapped) -> "Description":
         summary = mapped.result.summary
-        return cls(caption=summary.caption, source="map", map_caption=summary.caption, warnings=summary.warnings)
+        return cls(
+            caption=summary.caption,
+            source="map",
+            map_caption=summary.caption,
+            map_model=summary.model,
+            warnings=summary.warnings,
+        )
 
     def rewritten(self, caption: str, source: str) -> "Description":
         return self.model_copy(update={"caption": caption, "source": source})
