@@ -79,3 +79,11 @@ def test_an_empty_map_agrees_only_with_no_change():
     empty = Facts.of_mask(np.zeros((9, 9), np.uint8), ["built"], "building change")
     assert contradiction("there is no difference", empty) is None
     assert "no building change" in contradiction("a house is built", empty)
+
+
+def test_an_amount_belongs_to_its_own_class():
+    mask = np.zeros((100, 100), np.uint8)
+    mask[:10, :10], mask[:10, 20:50] = 1, 2
+    both = Facts.of_mask(mask, ["forest loss", "forest gain"], "forest change", 100)
+    assert contradiction("There is 100 ha of forest loss and 300 ha of forest gain, 400 ha in all.", both) is None
+    assert '"300 ha"' in contradiction("There is 300 ha of forest loss and 100 ha of forest gain.", both)

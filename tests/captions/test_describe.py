@@ -49,6 +49,7 @@ def captioner(monkeypatch):
         return [f"{np.sum(b[0].astype(int) - a[0] > 60)} reddened" for a, b in zip(before, after, strict=True)]
 
     card = SimpleNamespace(name="counter", bands=["red", "green", "blue"], pixel_size_m=None)
+    monkeypatch.setattr(describing, "can_caption", lambda model: model == "counter")
     monkeypatch.setattr(describing, "open_captioner", lambda *_: Captioner(card, write))
 
 

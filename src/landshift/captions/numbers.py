@@ -50,6 +50,11 @@ def _measured(unit: str, facts: Facts) -> list[float]:
     """The map's figures in the unit with which that text begins."""
     found = facts.found
     amounts = [found.changed, *(item for item in found.classes if item.px)]
+    # A number that is followed by a class, as in "3 ha of vegetation gain", must be that class's.
+    phrase = " ".join(re.split(r"[,;:(]|\b(?:and|with|while)\b", unit)[0].split()[:6])
+    amounts = [
+        item for item in amounts[1:] if item.name.replace("-", " ") in phrase and item.name != "changed"
+    ] or amounts
     if re.match(r"%|per ?cent", unit):
         return [found.changed_percent]
     if re.match(r"px\b|pixel", unit):
