@@ -2,6 +2,7 @@
 
 import numpy as np
 import rasterio
+from scipy import ndimage
 
 TINY_NETWORK = {"blocks": [1], "widths": [16], "depths": [1]}
 
@@ -39,3 +40,12 @@ def write_dataset(root, change_value=255):
             before, after, changed = toy_pair(10 * offset + index)
             write_example(root / split, f"pair{index}", before, after, changed * change_value)
     return root
+
+
+def landscape(seed, shape):
+    """As `toy_pair`, but with detail at several scales, as real ground has, and change all over."""
+    rng = np.random.default_rng(seed)
+    layers = [ndimage.gaussian_filter(rng.normal(size=shape), grain) * grain for grain in (1, 3, 9)]
+    before = np.clip(110 + 50 * sum(layers) + np.array([5, 10, 0])[:, None, None], 1, 254).astype(np.uint8)
+    changed = (np.indices(shape) % 48 < 10).all(axis=0)
+    return before, np.where(changed, 220, before // 4 * 3 + 20).astype(np.uint8), changed

@@ -93,7 +93,8 @@ def parse_coding(text: str) -> Coding:
 
 def unknown_value(file: Path, key: Key, coding: Coding) -> DatasetError:
     return DatasetError(
-        f"{file} has the value {show(key)}, which is none of {', '.join(coding.classes)} in this data set. {SAY_THE_CODING}"
+        f"{file} has the value {show(key)}, which is none of {', '.join(coding.classes)} in this data set. "
+        f"{SAY_THE_CODING}"
     )
 
 

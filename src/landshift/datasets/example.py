@@ -1,6 +1,8 @@
 """The files of a data set, before any is opened."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from landshift.datasets.description import UNSPLIT, Description
@@ -41,3 +43,13 @@ class Split:
     def open(self, example: Example, *, swap_dates: bool = False) -> Pair:
         dates = (example.after, example.before) if swap_dates else (example.before, example.after)
         return open_pair(*dates, Reading(bands=self.about.bands, pixel_size=self.about.pixel_size))
+
+
+def pooled(by_split: Mapping[str, Sequence[Example]]) -> list[Example]:
+    """Each example once. A name that comes up in several splits gets the split's before it."""
+    origins = {example: name for name, examples in by_split.items() for example in examples}
+    uses = Counter(example.name for example in origins)
+    return [
+        replace(example, name=f"{origin}_{example.name}") if uses[example.name] > 1 else example
+        for example, origin in origins.items()
+    ]

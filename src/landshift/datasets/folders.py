@@ -18,7 +18,7 @@ BEFORE_NAMES = ("a", "t1", "time1", "before", "pre", "preevent", "im1", "img1", 
 AFTER_NAMES = ("b", "t2", "time2", "after", "post", "postevent", "im2", "img2", "image2", "imgs2")
 LABEL_NAMES = ("label", "labels", "gt", "out", "changelabel", "cdmask", "change", "mask", "masks")
 _OFF_NADIR_WORDS = {"sn": {"sn", "small"}, "bn": {"bn", "big", "large"}}
-_SPLITS = ("train", "val", "test")
+SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ def folder_splits(base: Path, about: Description, off_nadir: str) -> Finders:
     for folder in listing.subfolders(base):
         if parts := _parts(folder, about, off_nadir):
             name = listing.split_name(folder.name)
+            if name not in SPLITS and UNSPLIT not in (own := _flat_splits(folder, parts, about)):
+                return own
             finders[name] = partial(_paired, parts, about, _list_file([base, folder], name, endings=("set",)))
     return finders
 
@@ -46,13 +48,13 @@ def folder_splits(base: Path, about: Description, off_nadir: str) -> Finders:
 def _flat_splits(base: Path, parts: Parts, about: Description) -> Finders:
     """Splits are given by lists, by folders within each part, or by how the names begin."""
     places = [base, *filter(None, [listing.first_named(listing.subfolders(base), ("list", "lists"))])]
-    if lists := {name: file for name in _SPLITS if (file := _list_file(places, name, ("", "set", "list")))}:
+    if lists := {name: file for name in SPLITS if (file := _list_file(places, name, ("", "set", "list")))}:
         return {name: partial(_paired, parts, about, file) for name, file in lists.items()}
     inside = listing.entries(parts.before)
-    if folders := [entry.name for entry in inside if listing.split_name(entry.name) in _SPLITS]:
+    if folders := [entry.name for entry in inside if listing.split_name(entry.name) in SPLITS]:
         return {listing.split_name(name): partial(_paired, parts.inside(name), about) for name in folders}
     prefixes = {_prefix(entry.name) for entry in inside if entry.suffix.lower() in listing.RASTER_SUFFIXES}
-    if len(prefixes) > 1 and prefixes <= set(_SPLITS):
+    if len(prefixes) > 1 and prefixes <= set(SPLITS):
         return {name: partial(_prefixed, parts, about, name) for name in prefixes}
     return {UNSPLIT: partial(_paired, parts, about)}
 

@@ -26,6 +26,7 @@ from landshift.errors import DatasetError
 _MOST_LEVELS = 16
 _LEAST_CLASS_SHARE = 0.02
 _NEAR_GREYS = 16
+_MOST_MIDTONES = 0.4
 
 
 def decide_coding(
@@ -98,7 +99,13 @@ def _of_numbers(total: dict[int, int], found: Mapping[Path, Counter[Key]]) -> Co
     # JPEG, resizing and stray clicks leave greys; a class of its own is neither near black nor near white, nor rare.
     marked = sum(total[key] for key in marks)
     between = [key for key in marks if key >= COLOUR or peak / 8 < key < peak * 7 / 8]
-    if peak >= 128 and not (few and any(total[key] >= _LEAST_CLASS_SHARE * marked for key in between)):
+    midtones = sum(total[key] for key in marks if peak / 4 < brightness(key) < peak * 3 / 4)
+    photograph = not few and midtones > _MOST_MIDTONES * sum(total.values())
+    if (
+        peak >= 128
+        and not photograph
+        and not (few and any(total[key] >= _LEAST_CLASS_SHARE * marked for key in between))
+    ):
         return Coding(binary, {}, cut=peak // 2)
     if len(keys) > 4 * _MOST_LEVELS:
         file = max(found, key=lambda file: len(found[file]))

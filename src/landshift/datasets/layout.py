@@ -7,8 +7,8 @@ from pathlib import Path
 from landshift.datasets import listing
 from landshift.datasets.caption_files import find_caption_file, with_captions
 from landshift.datasets.description import UNSPLIT, Description, ListedPair, read_description
-from landshift.datasets.example import Example, Split
-from landshift.datasets.folders import Finders, folder_splits
+from landshift.datasets.example import Example, Split, pooled
+from landshift.datasets.folders import SPLITS, Finders, folder_splits
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.places import is_oscd, place_splits
 from landshift.errors import DatasetError
@@ -43,11 +43,10 @@ class Dataset:
 
     @property
     def split_names(self) -> list[str]:
-        order = {"train": 0, "val": 1, "test": 2}
-        return sorted(self.finders, key=lambda name: (order.get(name, 3), name))
+        return [name for name in SPLITS if name in self.finders] + sorted(self.finders.keys() - SPLITS)
 
     def split(self, name: str | None = None, *, captioned: bool = False) -> Split:
-        """Without a name, the test split or the only one. An unsplit data set also answers to train and test."""
+        """Without a name, the test split or the only one. With no train, val or test, all the pairs."""
         return self._not_empty([self._split(self._chosen(name), captioned)], captioned)[0]
 
     def splits(self, *, captioned: bool = False) -> list[Split]:
@@ -64,7 +63,11 @@ class Dataset:
         raise DatasetError(f"{self.subset or 'Its list'} names no pair in {where}. List file names, one to a line.")
 
     def _split(self, name: str, captioned: bool) -> Split:
-        examples = self.finders[name]()
+        examples = (
+            self.finders[name]()
+            if name in self.finders
+            else pooled({key: find() for key, find in self.finders.items()})
+        )
         if self.about.captions:
             examples = with_captions(examples, self.folder / self.about.captions, name, cut=captioned)
         if captioned:
@@ -84,7 +87,9 @@ class Dataset:
         wanted = listing.split_name(name or "test")
         if wanted in self.finders:
             return wanted
-        if len(self.finders) == 1 and (name is None or (UNSPLIT in self.finders and wanted in ("train", "test"))):
+        if wanted in ("train", "test", UNSPLIT) and not self.finders.keys() & SPLITS:
+            return UNSPLIT
+        if name is None and len(self.finders) == 1:
             return self.split_names[0]
         raise DatasetError(
             f"{self.folder} has no split called {wanted!r} (it has {', '.join(sorted(self.finders))}). "

@@ -1,13 +1,12 @@
 """`split`: a data set's pairs dealt into splits that share no ground, as a list that copies no image."""
 
 import os
-from collections import Counter
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from landshift.datasets.coding import CHANGE, NO_CHANGE
 from landshift.datasets.description import DESCRIPTION_FILE, UNSPLIT, ListedPair, write_description
-from landshift.datasets.example import Example, Split
+from landshift.datasets.example import Example, Split, pooled
 from landshift.datasets.layout import WHOLE_AREA, Dataset, find_dataset
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.splitting import GAP_PX, Method, divide
@@ -52,11 +51,11 @@ def split_dataset(
     shares = {name: share for name, share in (("train", 1 - val - test), ("val", val), ("test", test)) if share}
     with staged_folder(out, overwrite=overwrite, owned=[DESCRIPTION_FILE], is_ours=_is_ours) as folder:
         found = find_dataset(dataset, options)
-        pooled = _pooled(found)
-        (survey,) = survey_splits(found, [pooled], binary=options.binary, progress=progress)
+        whole = _whole(found)
+        (survey,) = survey_splits(found, [whole], binary=options.binary, progress=progress)
         if found.about.captions is None:
             require_change(survey)
-        traces = read_traces(pooled, progress)
+        traces = read_traces(whole, progress)
         division = divide(survey, traces, shares, by=by, gap_px=gap_px, block_px=block_px, seed=seed)
         splits = [replace(split, dataset=out) for split in division.splits.values()]
         surveys = survey_splits(found, splits, binary=options.binary, progress=progress)
@@ -64,14 +63,9 @@ def split_dataset(
     return Resplit(division.how, surveys)
 
 
-def _pooled(found: Dataset) -> Split:
+def _whole(found: Dataset) -> Split:
     splits = found.splits()
-    origins = {example: split.name for split in splits for example in split.examples}
-    uses = Counter(example.name for example in origins)
-    examples = [
-        replace(example, name=f"{origin}_{example.name}") if uses[example.name] > 1 else example
-        for example, origin in origins.items()
-    ]
+    examples = pooled({split.name: split.examples for split in splits})
     return replace(splits[0], name=UNSPLIT, examples=tuple(examples))
 
 
