@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 from landshift import __version__
 from landshift.allocator import keep_everything, keep_tiles
 from landshift.cli.captions import captions
+from landshift.cli.compare import compare
 from landshift.cli.console import ToStandardError, tell
 from landshift.cli.demo import demo
 from landshift.cli.describe import describe
@@ -42,6 +43,7 @@ _COMMANDS: dict[str, Callable[..., None] | App] = {
     "models": models,
     "train": train,
     "evaluate": evaluate,
+    "compare": compare,
     "split": split,
     "captions": captions,
     "synth": synth,
@@ -73,7 +75,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     # Here and not in the commands, which tests also run within their own process.
-    if sys.argv[1:2] == ["train"]:
+    if sys.argv[1:2] in (["train"], ["compare"]):
         keep_everything()
     else:
         keep_tiles()

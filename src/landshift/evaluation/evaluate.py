@@ -1,6 +1,7 @@
 """`evaluate`: score a model's maps, or anyone's masks, against a split's labels."""
 
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from importlib.util import find_spec
@@ -92,6 +93,7 @@ class Bench:
             if bundle and protocol == "published":
                 source = _published(bundle, tile_px, device, settings)
         warnings += self._split_warnings
+        started = time.perf_counter()
         tallies = self._tally(source, swap_dates, workers, look)
 
         mapped = list(dict.fromkeys(name for one in tallies for name in one.classes))
@@ -119,6 +121,7 @@ class Bench:
             },
             histogram=sum(histograms[1:], histograms[0]) if histograms else None,
             unobserved_px=unobserved_px,
+            seconds=time.perf_counter() - started,
             warnings=[*warnings, *list({note: None for one in tallies for note in one.notes})[:3]],
         )
 

@@ -30,6 +30,8 @@ class Evaluation:
     """Unchanged and changed pixels by stored score, for `metrics.precision_recall`. Masks have none."""
     unobserved_px: int
     """These count as not found, so that no model gains by leaving pixels out."""
+    seconds: float
+    """To read, map and count all the pairs."""
     warnings: list[str]
 
     @cached_property

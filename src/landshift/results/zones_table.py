@@ -34,7 +34,7 @@ def write_zones(path: Path, rows: Sequence[ZoneRow], class_names: Sequence[str])
                 "name",
                 *(f"{s}_ha" for s in states),
                 "changed_percent",
-                *map(_as_text, by_class),
+                *map(as_text, by_class),
                 *(f"{s}_px" for s in states),
             ]
         )
@@ -46,12 +46,12 @@ def write_zones(path: Path, rows: Sequence[ZoneRow], class_names: Sequence[str])
             ]
             table.writerow(
                 [
-                    _as_text(row.name),
+                    as_text(row.name),
                     *("" if f is None else f"{f:.6f}".rstrip("0").rstrip(".") for f in figures),
                     *row.px,
                 ]
             )
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,1 @@
+"""Several models, or one model's variants, in one table."""

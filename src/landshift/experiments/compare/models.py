@@ -1,0 +1,99 @@
+"""Each row's model: found, or trained unless it has been."""
+
+import logging
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from landshift.bundles.bundle import CARD_FILE, SHIPPED_FOLDER, shipped_names
+from landshift.datasets.description import DESCRIPTION_FILE
+from landshift.datasets.layout import find_dataset
+from landshift.datasets.options import DataOptions
+from landshift.errors import SettingError
+from landshift.experiments.compare.store import Store, stamp
+from landshift.experiments.compare.study import FRACTION, Study, Variant
+from landshift.progress import Progress
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Model:
+    source: str
+    """A name, a bundle, or predictions."""
+    initialisation: str = ""
+
+    def of_data_set(self, name: str, first: bool) -> "Model | None":
+        """Predictions are of the first data set, unless they lie in a folder for each."""
+        own = Path(self.source) / name
+        return Model(str(own)) if own.is_dir() else self if first else None
+
+
+@dataclass
+class Models:
+    study: Study
+    dataset: Path
+    data: DataOptions
+    store: Store
+    device: str
+    progress: Progress
+    _by_name: dict[str, Variant] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._data_stamp = cache(data_stamp)
+
+    def get(self, variant: Variant, seed: int) -> Model:
+        row = variant.row
+        start = None
+        if row.init:
+            start = self.get(self._by_name[row.init], seed) if row.init in self._by_name else Model(row.init)
+        self._by_name.setdefault(variant.name, variant)
+        if not row.trained:
+            return Model(row.model or row.predictions or "")
+        if variant.changes.get(FRACTION) == 0:
+            if start is None:
+                raise SettingError(f"The row {variant.name!r} has no labels to learn from. Give it an init.")
+            return replace(start, initialisation=Path(row.init or "").name)
+        recipe, dataset = self.study.recipe_for(variant, seed), Path(row.on or self.dataset)
+        data = replace(self.data, off_nadir=row.off_nadir or self.data.off_nadir)
+        synthetic = Path(row.synthetic) if row.synthetic else None
+        folder = self.store.place(
+            "runs",
+            f"{variant.name} seed {seed}",
+            recipe.model_dump(),
+            self._data_stamp(dataset, data),
+            synthetic and self._data_stamp(synthetic, DataOptions(off_nadir=data.off_nadir)),
+            start and model_stamp(start.source),
+        )
+        if not (folder / CARD_FILE).exists():
+            from landshift.training.train import train  # scoring alone needs no torch
+
+            log.info("Training %s, seed %d.", variant.name, seed)
+            train(
+                dataset,
+                folder,
+                recipe,
+                data=data,
+                init=start and start.source,
+                synthetic=synthetic,
+                resume=True,
+                device=self.device,
+                onnx=False,
+                progress=self.progress,
+            )
+        began = Path(row.init).name if row.init else "pretrained" if recipe.network.pretrained else "random"
+        return Model(str(folder), began)
+
+
+def data_stamp(dataset: Path, data: DataOptions) -> tuple[str, dict[str, object]]:
+    """Of the data set's own files, since a comparison may be written inside its folder."""
+    splits = find_dataset(dataset, data).splits()
+    files = [path for split in splits for one in split.examples for path in (one.before, one.after, one.label)]
+    captions = [dataset / split.about.captions for split in splits if split.about.captions]
+    return stamp([*files, *captions, dataset / DESCRIPTION_FILE, data.subset]), asdict(data)
+
+
+def model_stamp(source: str) -> str:
+    """A name alone stands for a detector that has no files."""
+    path = SHIPPED_FOLDER / source if source in shipped_names() else Path(source)
+    return stamp([path]) if path.exists() else source
