@@ -21,7 +21,7 @@ from tests.scenery import write_picture
 def bundle(tmp_path_factory):
     folder, settings = tmp_path_factory.mktemp("mci"), {**SMALL["mci"], "vocabulary": ["a", "road", "house"]}
     torch.manual_seed(0)
-    safetensors.torch.save_file(stored_tensors(build("mci", **settings)), folder / "weights.safetensors")
+    safetensors.torch.save_file(stored_tensors(build("mci", **settings).state_dict()), folder / "weights.safetensors")
     card = BundleCard(
         name="tiny",
         architecture="mci",
