@@ -8,6 +8,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from affine import Affine
 
 import landshift
 from landshift.bundles.bundle import open_bundle
@@ -18,7 +19,7 @@ from landshift.evaluation.evaluate import evaluate
 from landshift.evaluation.metrics import precision_recall
 from landshift.imagery.raster import read_array
 from tests.datasets.toy import landscape, toy_pair, write_dataset, write_example, write_image
-from tests.scenery import CLEARING, DATA, cleared_pair, needs_data, write
+from tests.scenery import CLEARING, DATA, GRID, cleared_pair, needs_data, write
 
 
 def scored(capsys, *arguments):
@@ -171,3 +172,17 @@ def test_the_published_protocol_is_the_bare_networks_argmax(tile_px):
         expected = net(*(((date - mean) / std)[None] for date in dates))[0].argmax(0).numpy()
         np.testing.assert_array_equal(masks.mapped[:side, :side], expected)
     assert any(masks.mapped[:side, :side].any() for masks in seen)
+
+
+def test_one_large_pair_may_be_labelled_apart_for_training_and_testing(tmp_path):
+    before, after, changed = landscape(0, (100, 2600))
+    write(tmp_path / "before.tif", before)
+    write(tmp_path / "after.tif", after)
+    listed = ""
+    for split, col in {"train": 0, "test": 2100}.items():
+        label = changed[:, col : col + 300].astype(np.uint8)
+        write(tmp_path / f"{split}.tif", label, transform=GRID @ Affine.translation(col, 0))
+        listed += f'[[pairs]]\nsplit = "{split}"\nbefore = "before.tif"\nafter = "after.tif"\nlabel = "{split}.tif"\n'
+    (tmp_path / "dataset.toml").write_text(listed)
+    found = evaluate(tmp_path, predictions=write(tmp_path / "map.tif", changed.view(np.uint8)))
+    assert (found.pooled.f1, found.pooled.pixels, found.warnings) == (1, 100 * 300, [])

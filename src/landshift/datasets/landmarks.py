@@ -14,7 +14,7 @@ _BLOCK = 512
 _BRIGHTNESS_TOLERANCE = 1.0
 
 
-def find_landmarks(picture: NDArray[np.float32]) -> tuple[Marks, NDArray[np.float32]]:
+def find_landmarks(picture: NDArray[np.float32], most: int) -> tuple[Marks, NDArray[np.float32]]:
     """For a grey picture: marks around its locally brightest spots, and the mean brightness under each."""
     reach = _SIDE_PX // 2
     spots = cv2.blur(cv2.blur(picture, (3, 3)), (3, 3))
@@ -23,7 +23,8 @@ def find_landmarks(picture: NDArray[np.float32]) -> tuple[Marks, NDArray[np.floa
     peaks = spots == cv2.dilate(spots, np.ones((apart, apart), np.uint8))
     peaks[:, 1:] &= spots[:, 1:] > spots[:, :-1]  # not all over a flat
     peaks[1:] &= spots[1:] > spots[:-1]
-    corners = np.argwhere(peaks[reach:-reach, reach:-reach]).tolist()
+    inner = np.s_[reach:-reach, reach:-reach]
+    corners = np.argwhere(peaks[inner])[np.argsort(-spots[inner][peaks[inner]])[:most]].tolist()
     pieces = [cells_of(picture[row : row + _SIDE_PX, col : col + _SIDE_PX]) for row, col in corners]
     cells = np.array(pieces, np.float32).reshape(-1, CELLS, CELLS)
     marks, usable = marks_of(cells)

@@ -18,6 +18,7 @@ from landshift.datasets.traces import Trace
 
 ALLOW_OVERLAP = "Add --allow-overlap to go on regardless."
 _LEAST_LANDMARKS = 2
+_MOST_PAIRS_TO_TURN = 10**9  # of tiles; beyond it, seeking flipped and turned copies too would take minutes
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _on_shared_ground(first: Sequence[Trace], second: Sequence[Trace]) -> Iterat
 
 def _with_shared_tiles(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:
     (sought, seekers), (known, owners) = (_stacked([trace.tiles for trace in traces]) for traces in (first, second))
-    for view in turned(sought):
+    for view in turned(sought) if len(sought) * len(known) <= _MOST_PAIRS_TO_TURN else [sought]:
         one, other = matches(view, known)
         yield from zip(seekers[one].tolist(), owners[other].tolist(), strict=True)
 

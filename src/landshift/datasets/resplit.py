@@ -51,11 +51,10 @@ def split_dataset(
     shares = {name: share for name, share in (("train", 1 - val - test), ("val", val), ("test", test)) if share}
     with staged_folder(out, overwrite=overwrite, owned=[DESCRIPTION_FILE], is_ours=_is_ours) as folder:
         found = find_dataset(dataset, options)
-        whole = _whole(found)
-        (survey,) = survey_splits(found, [whole], binary=options.binary, progress=progress)
+        (survey,) = survey_splits(found, [_whole(found)], binary=options.binary, progress=progress)
         if found.about.captions is None:
             require_change(survey)
-        traces = read_traces(whole, progress)
+        traces = read_traces(survey.files, progress)
         division = divide(survey, traces, shares, by=by, gap_px=gap_px, block_px=block_px, seed=seed)
         splits = [replace(split, dataset=out) for split in division.splits.values()]
         surveys = survey_splits(found, splits, binary=options.binary, progress=progress)
@@ -83,7 +82,7 @@ def _write(folder: Path, out: Path, found: Dataset, splits: list[Split], *, bina
             label=reached(example.label) if example.label else None,
             unchanged=reached(example.unchanged) if example.unchanged else None,
             labelled_area=reached(area) if area and area != WHOLE_AREA else area,
-            window=example.window and astuple(example.window),
+            window=astuple(example.window) if example.window else None,
         )
 
     about = splits[0].about

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ _SAMPLE_OF_OTHER_SPLITS = 100
 @dataclass(frozen=True)
 class Survey:
     files: Split
+    """The window of a large pair is narrowed to its labels."""
     coding: Coding
     keys: tuple[Key, ...]
     """Those that occur."""
@@ -142,7 +143,7 @@ def _measured(split: Split, coding: Coding, found: dict[Path | None, _Found]) ->
             pieces.append(_labelled_pieces(split, example, coding, row, notes) if example.label else (example.window,))
     ones = [found[example.label] for example in split.examples]
     return Survey(
-        split,
+        replace(split, examples=tuple(map(_narrowed, split.examples, pieces))),
         coding,
         tuple({key: None for one in ones for key in one.counts}),
         by_value[:, [*range(len(coding.classes)), UNLABELLED]],
@@ -150,6 +151,14 @@ def _measured(split: Split, coding: Coding, found: dict[Path | None, _Found]) ->
         split.about.model_labelled or any(one.model_labelled for one in ones),
         tuple(dict.fromkeys(notes))[:3],
     )
+
+
+def _narrowed(example: Example, pieces: tuple[Window | None, ...]) -> Example:
+    spans = np.array([piece.ranges for piece in pieces if piece])
+    if not len(spans):
+        return example
+    (top, left), (bottom, right) = spans[..., 0].min(axis=0).tolist(), spans[..., 1].max(axis=0).tolist()
+    return replace(example, window=Window(top, left, bottom - top, right - left))
 
 
 def _labelled_pieces(

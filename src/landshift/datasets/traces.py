@@ -22,6 +22,7 @@ from landshift.threads import ordered_map
 
 _PIECE_PX = 4 * TILE_PX
 _EDGE_POINTS = 8
+_MOST_LANDMARKS = 1_000_000  # in a split, which bounds the time to match them
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,18 @@ def packed_tiles(traces: Sequence[Trace]) -> Packed:
 
 
 def _trace(split: Split, example: Example) -> Trace:
+    most = max(_MOST_LANDMARKS // (2 * len(split.examples)), 1)
     if (pictures := plain_pictures(split, example)) is not None:
         grid = Grid(None, Affine.identity(), *pictures[0].shape[1:])
-        return _marked(example, grid, lambda piece: [date[:, *piece.within(grid.window)] for date in pictures])
+        return _marked(example, grid, most, lambda piece: [date[:, *piece.within(grid.window)] for date in pictures])
     with split.open(example) as opened:
         pair, feed = fit_feed(example, opened, display_bands(opened.bands), None)
-        return _marked(example, pair.grid, lambda piece: feed.eight_bit(pair.read(piece)))
+        return _marked(example, pair.grid, most, lambda piece: feed.eight_bit(pair.read(piece)))
 
 
-def _marked(example: Example, grid: Grid, read: Callable[[Window], list[NDArray[np.uint8]]]) -> Trace:
+def _marked(
+    example: Example, grid: Grid, most_landmarks: int, read: Callable[[Window], list[NDArray[np.uint8]]]
+) -> Trace:
     none, frame = np.zeros((0, BITS), np.int8), (example.window or grid.window) & grid.window
     tiles, touched, landmarks, brightness = [none], [none], [none], [np.zeros(0, np.float32)]
     for piece in _pieces(frame, grid.window):
@@ -80,7 +84,7 @@ def _marked(example: Example, grid: Grid, read: Callable[[Window], list[NDArray[
                 touched.append(tile_marks(picture, piece))
             # Georeferencing tells the same more surely.
             if grid.crs is None:
-                marks, levels = find_landmarks(picture[(piece & frame).within(piece)])
+                marks, levels = find_landmarks(picture[(piece & frame).within(piece)], most_landmarks)
                 landmarks.append(marks)
                 brightness.append(levels)
     own, partly, spots = (np.concatenate(found) for found in (tiles, touched, landmarks))

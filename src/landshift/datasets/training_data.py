@@ -49,7 +49,7 @@ def load_training(
     if not captioned:
         for survey in surveys:
             require_change(survey)
-    traces = [read_traces(split, progress) for split in splits]
+    traces = [read_traces(survey.files, progress) for survey in surveys]
     if len(splits) == 1:
         division = divide(surveys[0], traces[0], _SHARES, seed=seed)
         log.info("%s has no validation split, so one was split off %s.", dataset, division.how)

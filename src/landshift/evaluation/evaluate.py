@@ -53,8 +53,8 @@ class Bench:
         self, dataset: Path, split: str | None = None, data: DataOptions = AS_FOUND, progress: Progress = silent
     ) -> None:
         found = find_dataset(dataset, data)
-        self.files, self._progress = found.split(split), progress
-        (self.labels,) = survey_splits(found, [self.files], binary=data.binary, progress=progress)
+        (self.labels,) = survey_splits(found, [found.split(split)], binary=data.binary, progress=progress)
+        self.files, self._progress = self.labels.files, progress
         require_change(self.labels)
         log.info("%s", self.labels.describe())
         self._seen = SeenCheck(found, self.files, allow_overlap=data.allow_overlap, progress=progress)

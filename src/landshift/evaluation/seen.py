@@ -8,6 +8,7 @@ from landshift.datasets.example import Split
 from landshift.datasets.fingerprints import read_fingerprints
 from landshift.datasets.layout import Dataset
 from landshift.datasets.leaks import ALLOW_OVERLAP, describe_leaks, find_leaks, seen_among, shown
+from landshift.datasets.survey import survey_splits
 from landshift.datasets.traces import Trace, read_traces
 from landshift.errors import DatasetError, LandshiftError
 from landshift.progress import Progress, silent
@@ -30,7 +31,8 @@ class SeenCheck:
         training = None
         if name != "train" and "train" in self._dataset.finders:
             with suppress(LandshiftError):  # a split that cannot be read was not trained on
-                training = read_traces(self._dataset.split("train"), self._progress)
+                (survey,) = survey_splits(self._dataset, [self._dataset.split("train")], progress=self._progress)
+                training = read_traces(survey.files, self._progress)
         if training and (leaks := find_leaks(self._scored(), training)):
             cause = f"The {name} and training splits share ground: {describe_leaks(leaks, self._scored(), training)}."
             warnings.append(self._flattered(cause, "Make splits that do not with `landshift split`."))
