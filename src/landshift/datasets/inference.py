@@ -45,7 +45,9 @@ def _with_strays(coding: Coding, total: Counter[Key]) -> Coding:
     strays = [key for key in total if isinstance(key, int) and 0 < key < COLOUR and coding.value_of(key) is None]
     if len(levels) < 2 or any(high - low <= 2 * _NEAR_GREYS for low, high in pairwise(levels)):
         return coding
-    near: dict[Key, int] = {key: coding.table[level] for key in strays for level in levels if abs(key - level) <= _NEAR_GREYS}
+    near: dict[Key, int] = {
+        key: coding.table[level] for key in strays for level in levels if abs(key - level) <= _NEAR_GREYS
+    }
     far = [key for key in strays if key not in near]
     rare = sum(total[key] for key in far) < _LEAST_CLASS_SHARE * (total.total() - total[0])
     return replace(coding, table={**coding.table, **near, **dict.fromkeys(far * rare, UNLABELLED)})
