@@ -121,3 +121,13 @@ def test_a_result_is_a_model_labelled_data_set_and_its_corrections_count(tmp_pat
     os.utime(result.regions_path, (later, later))
     corrected = load_split(tmp_path).scenes[0]
     np.testing.assert_array_equal(corrected.changed, mapped | mask_of(np.s_[200:220, 10:40]))
+
+
+def test_places_side_by_side_are_one_data_set_and_each_needs_its_label(tmp_path):
+    for place in ("east", "west"):
+        write_dates(tmp_path / place)
+        write_geojson(tmp_path / place / "label.geojson", {"one": box(*FIRST)})
+    assert load_split(tmp_path).names == ["east", "west"]
+    (tmp_path / "west/label.geojson").unlink()
+    with pytest.raises(DatasetError, match="west lacks an image or its label"):
+        load_split(tmp_path)

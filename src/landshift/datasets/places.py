@@ -38,9 +38,10 @@ def place_splits(base: Path, about: Description) -> Finders:
     if not inner:
         return {}
     for folder in folders:
-        if folder not in inner and (folder / "pair").is_dir():
+        if folder not in inner and _by_stem(listing.entries(folder), ("pair", "before", "after")):
             raise DatasetError(
-                f"{folder} lacks one of pair/img1.png, pair/img2.png and cm/cm.png. Add it, or remove the folder."
+                f"{folder} lacks an image or its label, unlike {next(iter(inner)).name} beside it. "
+                "Add what is missing, or remove the folder."
             )
     lists = {name: file for name in ("train", "val", "test") if (file := base / f"{name}.txt").is_file()}
     examples = list(inner.values())
