@@ -25,6 +25,10 @@ class SettingError(LandshiftError):
     """An option or recipe has a value that cannot be used."""
 
 
+class OutsideError(LandshiftError):
+    """A path leads, or may lead, out of the folder that the user opened."""
+
+
 class EndpointError(LandshiftError):
     """A language model's server cannot be reached, refuses, or answers nonsense."""
 

@@ -19,8 +19,10 @@ from numpy.typing import NDArray
 from pyproj import CRS
 from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.io import DatasetReader
 
 from landshift.errors import ImageryError
+from landshift.imagery.fence import current_fence
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import pixel_size_m
 
@@ -75,6 +77,7 @@ class Raster:
         self._lock = threading.Lock()
         self._dataset: Any = None
         with self._environment():
+            self._drivers = list(fence.admit_raster(path, self.label)) if (fence := current_fence()) else None
             dataset = self._open()
             try:
                 self._check(dataset)
@@ -152,7 +155,9 @@ class Raster:
         if self._dataset is None:
             try:
                 with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                    self._dataset = rasterio.open(self.path)
+                    self._dataset = (
+                        DatasetReader(self.path, driver=self._drivers) if self._drivers else rasterio.open(self.path)
+                    )
             except RasterioError as error:
                 cause = str(error).replace(self.path.removeprefix("/vsicurl/"), self.label).rstrip(".")
                 if "not recognized as" in cause:
@@ -236,6 +241,8 @@ def open_raster(source: str | os.PathLike[str]) -> Raster:
     if is_url(text):
         return Raster(f"/vsicurl/{text}", without_secrets(text))
     file = Path(text).expanduser()
+    if fence := current_fence():
+        fence.admit(file)
     if not file.exists():
         raise ImageryError(f"{text} does not exist. Check the path.")
     return Raster(str(file.absolute()), text)

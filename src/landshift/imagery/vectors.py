@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from landshift.errors import ImageryError
+from landshift.imagery.fence import current_fence
 from landshift.imagery.grid import LONLAT, Grid, reproject
 from landshift.imagery.ground import M2_PER_HA, WGS84
 from landshift.imagery.products.listing import list_members
@@ -109,6 +110,8 @@ def ground_area_ha(shapes: NDArray[np.object_], grid: Grid) -> NDArray[np.float6
 
 
 def read_features(path: Path, layer: str | None = None) -> Features:
+    if fence := current_fence():
+        fence.admit_vectors(path)
     try:
         with for_pyogrio(path) as reachable:
             tables = [(name, _read_layer(source, name)) for source, name in _layers(reachable)]
@@ -159,7 +162,11 @@ def _layers(path: Path) -> list[tuple[str, str]]:
     sources = [str(path)]
     if path.suffix.lower() in (".zip", ".kmz"):
         inside = tuple(suffix for suffix in SUFFIXES if suffix not in (".zip", ".kmz", ".json"))
-        sources = [member.gdal_path for member in list_members(path) if member.name.lower().endswith(inside)]
+        members = [member for member in list_members(path) if member.name.lower().endswith(inside)]
+        if fence := current_fence():
+            for member in members:
+                fence.admit_layer(str(member.path), member.read_start)
+        sources = [member.gdal_path for member in members]
     return [(source, str(name)) for source in sources for name, _ in pyogrio.list_layers(source)]
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
 from landshift.errors import ImageryError
+from landshift.imagery.fence import current_fence
 from landshift.imagery.raster import Raster
 
 MAX_FILES = 100_000
@@ -67,6 +68,7 @@ def list_members(path: Path) -> list[Member]:
 
 
 def local_member(path: Path) -> Member:
+    _admit(path)
     return Member(PurePosixPath(path.as_posix()), str(path.absolute()), partial(_read_file, path))
 
 
@@ -76,6 +78,7 @@ def _in_folder(root: Path) -> Iterator[Member]:
         if (real := os.path.realpath(folder)) in visited:
             subfolders.clear()
             continue
+        _admit(Path(folder))
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
         for name in names:
@@ -85,6 +88,7 @@ def _in_folder(root: Path) -> Iterator[Member]:
 
 
 def _in_archive(archive: Path) -> Iterator[Member]:
+    _admit(archive)
     is_tar = archive.name.lower().endswith(_TAR_SUFFIXES)
     try:
         entries = _tar_entries(archive) if is_tar else _zip_entries(archive)
@@ -93,9 +97,15 @@ def _in_archive(archive: Path) -> Iterator[Member]:
     for name, gdal_path in entries:
         inner = PurePosixPath(name.replace("\\", "/"))
         if not inner.is_absolute() and not any(map(_is_clutter, inner.parts)):
-            yield Member(
-                archive.as_posix() / inner, gdal_path, partial(_read_tar if is_tar else _read_zip, archive, name)
-            )
+            read_start = partial(_read_tar if is_tar else _read_zip, archive, name)
+            if fence := current_fence():
+                fence.admit_member(name, read_start)
+            yield Member(archive.as_posix() / inner, gdal_path, read_start)
+
+
+def _admit(path: Path) -> None:
+    if fence := current_fence():
+        fence.admit(path)
 
 
 def _zip_entries(archive: Path) -> list[tuple[str, str]]:

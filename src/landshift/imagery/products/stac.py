@@ -12,6 +12,7 @@ from urllib.parse import urljoin, urlsplit
 from landshift.errors import ImageryError
 from landshift.imagery import bands as naming
 from landshift.imagery import quality
+from landshift.imagery.fence import current_fence, outside
 from landshift.imagery.products import sentinel2
 from landshift.imagery.products.dates import first_date
 from landshift.imagery.products.listing import MAX_METADATA_BYTES
@@ -30,6 +31,8 @@ _MASKS = {
 
 def fetch_item(url: str) -> tuple[Json, str]:
     """The item, and the address that it came from after any redirection."""
+    if current_fence():
+        raise outside(without_secrets(url))
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response:
             content, location = response.read(MAX_METADATA_BYTES), response.url
