@@ -4,7 +4,10 @@ The settings that prevent it last for the whole process, so only the command lin
 """
 
 import ctypes
+import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _GLIBC = platform.libc_ver()[0] == "glibc"
 # From malloc.h.
@@ -25,6 +28,18 @@ def give_back() -> None:
     """Between the stages of a run: what one stage's threads freed, the next one's may not reuse."""
     if _GLIBC:
         ctypes.CDLL(None).malloc_trim(0)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """While torch and transformers are imported, a quarter of the time goes to looking for garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _set(options: dict[int, int]) -> None:

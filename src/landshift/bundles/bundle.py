@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from landshift.bundles.preset import is_preset
 from landshift.errors import ModelError
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 ONNX_FILE = "model.onnx"
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
+
+Card = TypeVar("Card", bound=BaseModel)
 
 
 class Normalisation(BaseModel):
@@ -67,9 +70,18 @@ def open_bundle(name_or_folder: str | Path) -> Bundle:
     """Open shipped weights by name, or a bundle by its folder."""
     shipped = isinstance(name_or_folder, str) and name_or_folder in shipped_names()
     folder = SHIPPED_FOLDER / name_or_folder if shipped else Path(name_or_folder)
+    if is_preset(folder / CARD_FILE):
+        raise ModelError(
+            f"{folder} holds settings that `landshift tune` chose, and no network. "
+            "Give a folder that `landshift train` wrote, or the name of shipped weights."
+        )
+    return Bundle(folder, read_card(folder, BundleCard))
+
+
+def read_card(folder: Path, kind: type[Card]) -> Card:
     file = folder / CARD_FILE
     try:
-        return Bundle(folder, BundleCard.model_validate_json(file.read_bytes()))
+        return kind.model_validate_json(file.read_bytes())
     except OSError as error:
         raise ModelError(
             f"{folder} is not a model bundle: {CARD_FILE} cannot be read ({error.strerror}). "

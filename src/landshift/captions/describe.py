@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from landshift.bundles.bundle import CARD_FILE, open_bundle, shipped_names
+from landshift.bundles.preset import is_preset
 from landshift.captions.description import Asking, Description, by_captioner
 from landshift.captions.mapped import Mapped
 from landshift.captions.prompts import Prompt, check_prompt
@@ -119,7 +120,8 @@ def describe(
 
 
 def can_caption(model: Source) -> bool:
-    is_bundle = model in shipped_names() or Path(model, CARD_FILE).is_file()
+    card_file = Path(model, CARD_FILE)
+    is_bundle = model in shipped_names() or (card_file.is_file() and not is_preset(card_file))
     return is_bundle and writes_captions(open_bundle(os.fspath(model)).card)
 
 

@@ -24,6 +24,7 @@ def detect(
     model: str = "auto",
     threshold: float | None = None,
     min_area: float = 0.0,
+    point: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True, show_default=False)] = (),
     settings: ModelSettings = (),
     aoi: _Ground = None,
     zones: _Ground = None,
@@ -46,6 +47,8 @@ def detect(
         model: auto, a name from `landshift models`, or a bundle's folder.
         threshold: The score, from 0 to 1, at which a pixel counts as changed. Each model has its own default.
         min_area: Hectares; smaller patches count as unchanged.
+        point: X,Y or X,Y,before: an object, in map coordinates or else pixels. anychange then keeps only
+            changes like it. May be repeated.
         aoi: Polygons: map only the ground inside them.
         zones: Polygons: give figures for each, in zones.csv and the report.
         zone_field: The field that names the zones.
@@ -65,6 +68,7 @@ def detect(
             model=model,
             threshold=threshold,
             min_area=min_area,
+            point=point,
             set=parse_assignments(settings),
             aoi=aoi,
             zones=zones,

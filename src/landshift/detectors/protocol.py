@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from landshift.analysis.classes import ChangeClass
 from landshift.errors import SettingError
 from landshift.imagery.pair import Pair, Patch
+from landshift.progress import Progress
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -30,6 +31,8 @@ class ModelInfo:
     """Those that it cannot do without."""
     scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
+    sets_threshold: bool = False
+    """Whether these settings decide the threshold, so that `tune` must not."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,21 @@ class Detector(Protocol):
         """May use `pair.sample`, which covers the whole overlap whatever the area of interest."""
 
 
+@runtime_checkable
+class SlowToFit(Protocol):
+    """A detector whose fitting is worth sharing among the workers, and showing."""
+
+    def fit_with(self, pair: Pair, workers: int, progress: Progress) -> Fitted: ...
+
+
+def fit_detector(detector: Detector, pair: Pair, workers: int, progress: Progress) -> Fitted:
+    return detector.fit_with(pair, workers, progress) if isinstance(detector, SlowToFit) else detector.fit(pair)
+
+
 def parse_settings(kind: type[Settings], given: Mapping[str, Any], model: str) -> Settings:
     if unknown := [key for key in given if key not in kind.model_fields]:
+        if "points" in unknown:
+            raise SettingError(f"--point is for --model anychange, not {model}. Leave out one of them.")
         known = ", ".join(kind.model_fields) or "none"
         raise SettingError(f"--set: {model} has no setting '{unknown[0]}'. Its settings are: {known}.")
     try:

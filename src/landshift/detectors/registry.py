@@ -5,17 +5,21 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from landshift.bundles.bundle import CARD_FILE, open_bundle, shipped_names
+from landshift.bundles.bundle import CARD_FILE, open_bundle, read_card, shipped_names
+from landshift.bundles.preset import PresetCard, is_preset
+from landshift.detectors.anychange.detector import AnyChange
 from landshift.detectors.indices import BurnRatioDifference, NdviDifference
 from landshift.detectors.network import Network
+from landshift.detectors.preset import Preset
 from landshift.detectors.protocol import Detector
 from landshift.detectors.spectral.detector import Spectral
 from landshift.errors import ModelError, SettingError
 
-_UNTRAINED: dict[str, Callable[[Mapping[str, Any]], Detector]] = {
-    "spectral": Spectral,
-    "dndvi": NdviDifference,
-    "dnbr": BurnRatioDifference,
+_UNTRAINED: dict[str, Callable[[Mapping[str, Any], str], Detector]] = {
+    "spectral": lambda settings, _: Spectral(settings),
+    "dndvi": lambda settings, _: NdviDifference(settings),
+    "dnbr": lambda settings, _: BurnRatioDifference(settings),
+    "anychange": AnyChange,
 }
 
 
@@ -32,7 +36,7 @@ def open_detector(
     settings = settings or {}
     name = model.lower() if isinstance(model, str) else None
     if name in _UNTRAINED:
-        return _UNTRAINED[name](settings)
+        return _UNTRAINED[name](settings, device)
     if name in shipped_names():
         return Network(open_bundle(name), settings, device)
     folder = Path(model).expanduser()
@@ -40,4 +44,10 @@ def open_detector(
         raise ModelError(
             f"There is no model '{model}'. Choose auto, {', '.join(model_names())}, or the folder of a bundle."
         )
-    return Network(open_bundle(folder.parent if folder.name == CARD_FILE else folder), settings, device)
+    folder = folder.parent if folder.name == CARD_FILE else folder
+    if not is_preset(folder / CARD_FILE):
+        return Network(open_bundle(folder), settings, device)
+    card = read_card(folder, PresetCard)
+    if card.detector not in _UNTRAINED:
+        raise ModelError(f"{folder} is for the detector '{card.detector}', which is not known. Upgrade landshift.")
+    return Preset(card, _UNTRAINED[card.detector]({**card.settings, **settings}, device))

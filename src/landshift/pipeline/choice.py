@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.analysis.classes import OTHER_CHANGE, UNCHANGED, UNOBSERVED, VEGETATION_LOSS
-from landshift.detectors.protocol import Detector, Fitted
+from landshift.detectors.protocol import Detector, Fitted, fit_detector
 from landshift.detectors.registry import open_detector
 from landshift.errors import ModelError
 from landshift.imagery.bands import RGB
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import prepare
 from landshift.imagery.raster import open_raster
+from landshift.progress import Progress, silent
 
 COARSEST_FOR_BUILDINGS_M = 2.0
 NETWORK_TOLERANCE_PX = 2.5
@@ -44,11 +45,13 @@ class Choice:
         # A network copes with a little, and then gives the same mask in either order of the dates.
         return NETWORK_TOLERANCE_PX if self.detector.info.training_data else 0
 
-    def fit(self, pair: Pair, *, coregister: bool = True, workers: int = 1) -> tuple[Pair, Fitted]:
+    def fit(
+        self, pair: Pair, *, coregister: bool = True, workers: int = 1, progress: Progress = silent
+    ) -> tuple[Pair, Fitted]:
         """The pair prepared for the detector, and the detector fitted to it."""
         least_shift_px = self.least_shift_px if coregister else math.inf
         pair = prepare(pair, extra_bands=self.detector.info.bands, least_shift_px=least_shift_px, workers=workers)
-        return pair, self.detector.fit(pair)
+        return pair, fit_detector(self.detector, pair, workers, progress)
 
     def __str__(self) -> str:
         info = self.detector.info

@@ -7,9 +7,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from landshift.detectors.anychange.points import Point, spell_points
 from landshift.errors import SettingError
-from landshift.imagery.pairing import Reading, Source, open_pair, prepare
-from landshift.pipeline.choice import choose
+from landshift.imagery.pairing import Reading, Source, open_pair
+from landshift.pipeline.choice import choose, is_auto
 from landshift.pipeline.reading_order import block_cache
 from landshift.pipeline.resources import library_threads, worker_count
 from landshift.pipeline.run import Run
@@ -40,6 +41,7 @@ def detect(
     within: Source | None = None,
     min_area: float = 0.0,
     threshold: float | None = None,
+    point: Point | Sequence[Point] = (),
     set: Mapping[str, Any] | None = None,
     workers: int | None = None,
     device: str = "auto",
@@ -50,7 +52,8 @@ def detect(
     """Map what changed between two images of one place, and write a result folder at `out`.
 
     The keywords are the flags of `landshift detect`: `pixel_size` is in metres, `min_area` in
-    hectares, `threshold` from 0 to 1, and `set` holds the model's own settings. `notes` are
+    hectares, `threshold` from 0 to 1, and `set` holds the model's own settings. `point` is one
+    click or a list of them, each `(x, y)`, `(x, y, "before")` or the flag's text. `notes` are
     sentences of your own, shown with the warnings.
 
     Raises:
@@ -61,6 +64,8 @@ def detect(
         raise SettingError(f"--threshold is {threshold:g}. Give a score above 0 and at most 1.")
     if not 0 <= min_area < math.inf:
         raise SettingError(f"--min-area is {min_area:g}. Give hectares, 0 or more.")
+    if points := spell_points(point):
+        model, set = "anychange" if is_auto(model) else model, {**(set or {}), "points": points}
     reading = Reading(
         bands=bands,
         after_bands=after_bands,
@@ -88,9 +93,7 @@ def detect(
         log.info("%s", choice)
 
         progress("Sampling", 0, 1)
-        least_shift_px = choice.least_shift_px if coregister else math.inf
-        pair = prepare(pair, extra_bands=choice.detector.info.bands, least_shift_px=least_shift_px, workers=workers)
-        fitted = choice.detector.fit(pair)
+        pair, fitted = choice.fit(pair, coregister=coregister, workers=workers, progress=progress)
         progress("Sampling", 1, 1)
 
         run = Run(folder, pair, scope, choice, fitted, threshold or fitted.plan.threshold, min_area)
