@@ -17,7 +17,6 @@ STRIDE_PX = 32
 # How many of the pair's pixels may become one stride. Each divides a tile, so that every tile is
 # resampled on one lattice.
 _UNITS_PX = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768)
-_TILE_STRIDES = 16
 _LARGEST_TILE_PX = 2048
 _CLIPPED_PERCENT = 0.1
 _GREY = 110
@@ -37,9 +36,9 @@ class Feed:
             stretches = [None if image.eight_bit else stretch for image, stretch in fitted]
         return cls(bands, _unit_px(pair.pixel_size_m, trained_pixel_m), tuple(stretches))
 
-    @property
-    def tile_px(self) -> int:
-        tile = self.unit_px * _TILE_STRIDES
+    def tile_px(self, shown_px: int) -> int:
+        """The side of a tile that the network sees as `shown_px`, or less if that would be too large to read."""
+        tile = self.unit_px * shown_px // STRIDE_PX
         while tile > _LARGEST_TILE_PX:
             tile //= 2
         return tile

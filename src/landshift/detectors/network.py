@@ -8,19 +8,27 @@ from typing import Any
 
 import cv2
 
-from landshift.analysis.classes import PALETTE, ChangeClass
+from landshift.analysis.classes import FOREST_LOSS, PALETTE, VEGETATION_LOSS, ChangeClass
 from landshift.bundles.bundle import Bundle
 from landshift.detectors.engines import Engine, EngineSettings, open_engine
 from landshift.detectors.feed import STRIDE_PX, Feed
 from landshift.detectors.protocol import ModelInfo, Plan, Prediction, parse_settings
+from landshift.detectors.second_look import SecondLook
 from landshift.imagery.pair import Pair, Patch
+
+_LOSS_OF_PLANTS = (FOREST_LOSS.name, VEGETATION_LOSS.name)
+
+
+class NetworkSettings(EngineSettings):
+    second_look: bool | None = None
+    """By default for the compact network, which is quick and looks only a short way around."""
 
 
 class Network:
     def __init__(self, bundle: Bundle, settings: Mapping[str, Any], device: str = "auto") -> None:
         card = bundle.card
         self.bundle, self._device = bundle, device
-        self._settings = parse_settings(EngineSettings, settings, card.name)
+        self._settings = parse_settings(NetworkSettings, settings, card.name)
         self.info = ModelInfo(
             name=card.name,
             finds=card.finds,
@@ -35,23 +43,26 @@ class Network:
 
     def fit(self, pair: Pair) -> "FittedNetwork":
         card = self.bundle.card
+        compact = card.architecture == "compact"
         feed = Feed.fit(pair, self.info.bands, card.pixel_size_m)
+        tile_px = feed.tile_px(1024 if compact else 512)
         named = zip(range(1, 255), card.classes[1:], cycle(PALETTE))
-        classes = tuple(ChangeClass(value, name, colour) for value, name, colour in named)
+        classes = tuple(ChangeClass(value, name, colour, name in _LOSS_OF_PLANTS) for value, name, colour in named)
         margin_px = card.margin_px // STRIDE_PX * feed.unit_px
         engine = open_engine(
-            self.bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= feed.tile_px
+            self.bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= tile_px
         )
+        second_look = compact if self._settings.second_look is None else self._settings.second_look
         plan = Plan(
             classes,
             card.threshold,
-            feed.tile_px,
+            tile_px,
             margin_px,
             self._notes(pair.pixel_size_m),
-            engine.settled,
+            {**engine.settled, "second_look": second_look},
             local=False,
         )
-        return FittedNetwork(plan, feed, engine)
+        return FittedNetwork(plan, feed, SecondLook(engine, card.threshold) if second_look else engine)
 
     def _notes(self, size_m: float | None) -> tuple[str, ...]:
         card = self.bundle.card

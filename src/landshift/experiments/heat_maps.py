@@ -58,7 +58,7 @@ def draw_heat_maps(
         require_bands(opened, bundle.card.name, bands)
         pair = prepare(opened, extra_bands=bands, least_shift_px=math.inf)
         feed = Feed.fit(pair, bands, bundle.card.pixel_size_m)
-        part = _square(pair.grid, window, feed.tile_px)
+        part = _square(pair.grid, window, feed.tile_px(512))
         dates = feed.pictures(pair.read(part))
 
     net: Any = load(bundle.folder)
