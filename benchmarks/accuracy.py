@@ -19,7 +19,6 @@ from scipy import ndimage
 
 import landshift
 from benchmarks.speed import SHARED
-from landshift.evaluation.evaluate import evaluate
 from landshift.imagery.bands import CORE
 from landshift.imagery.raster import read_array
 
@@ -33,11 +32,6 @@ class Bench:
 
     def __init__(self, data: Path, scratch: Path) -> None:
         self.data, self.scratch = data, scratch
-
-    def levir(self) -> Figures:
-        for swap in (False, True):
-            scores = evaluate(self.data / "levir", model="buildings", split="test", swap_dates=swap)
-            yield f"LEVIR-CD test scenes, F1{', dates exchanged' * swap}", scores.pooled.f1
 
     def taizhou(self) -> Figures:
         folder = self.data / "taizhou"

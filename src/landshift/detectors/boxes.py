@@ -27,7 +27,10 @@ def _cover(marked: NDArray[np.bool_], top: int, left: int, border: int) -> tuple
     if cost > _WORTH_A_TRY * whole:
         return whole, [box]
     first, second = np.split(marked, [at], axis)
-    parts = _cover(first, box.row, box.col, border), _cover(second, box.row + at * (1 - axis), box.col + at * axis, border)
+    parts = (
+        _cover(first, box.row, box.col, border),
+        _cover(second, box.row + at * (1 - axis), box.col + at * axis, border),
+    )
     return min((whole, [box]), (parts[0][0] + parts[1][0], parts[0][1] + parts[1][1]), key=lambda way: way[0])
 
 

@@ -49,9 +49,7 @@ class Network:
         named = zip(range(1, 255), card.classes[1:], cycle(PALETTE))
         classes = tuple(ChangeClass(value, name, colour, name in _LOSS_OF_PLANTS) for value, name, colour in named)
         margin_px = card.margin_px // STRIDE_PX * feed.unit_px
-        engine = open_engine(
-            self.bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= tile_px
-        )
+        engine = open_engine(self.bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= tile_px)
         second_look = compact if self._settings.second_look is None else self._settings.second_look
         plan = Plan(
             classes,

@@ -77,7 +77,7 @@ class Compact(nn.Module):
             coarse = functional.interpolate(self.narrow[level](x), scale_factor=2.0)
             x = self.refine[level](levels[level] + coarse.to(x.dtype))
         change = functional.pixel_shuffle(self.head(x), _FINEST_STRIDE)
-        return change, self.kinds and self.kinds(encoded[-1], x, self.stride / _FINEST_STRIDE)
+        return change, self.kinds(encoded[-1], x, self.stride / _FINEST_STRIDE) if self.kinds else None
 
 
 class _Kinds(nn.Module):

@@ -61,7 +61,7 @@ def paint(picture: Picture, colour: Picture | float, where: Mask, softness_px: f
 
 def soft(mask: Mask, softness_px: float) -> NDArray[np.float32]:
     """(row, col, 1)"""
-    return np.asarray(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), softness_px))[..., None]
+    return np.asarray(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), softness_px), np.float32)[..., None]
 
 
 def grown(mask: Mask, by_px: int) -> Mask:

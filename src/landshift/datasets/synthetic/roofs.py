@@ -31,7 +31,7 @@ class Roof:
 
 def real_roofs(plates: Sequence[Plate]) -> list[Roof]:
     """Those that no plate's edge cuts through."""
-    roofs = []
+    roofs: list[Roof] = []
     for plate in plates:
         for number, box in enumerate(ndimage.find_objects(plate.objects), 1):
             if box is None or any(s.start == 0 or s.stop == n for s, n in zip(box, plate.objects.shape, strict=True)):

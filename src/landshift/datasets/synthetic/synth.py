@@ -78,8 +78,7 @@ def synth(
             before, after, label = composers[split].compose(size_px, rng)
             dates = [as_seen(date, rng)[..., ::-1] for date in (before, after)]
             for part, picture in zip(("A", "B", "label"), (*dates, label), strict=True):
-                (folder / split / part).mkdir(parents=True, exist_ok=True)
-                (folder / split / part / f"synthetic_{number:06d}.png").write_bytes(cv2.imencode(".png", picture)[1])
+                _save(folder / split / part / f"synthetic_{number:06d}.png", picture)
             shown = np.hstack([*dates, _COLOURS[label]]) if number < _PREVIEWED else None
             return np.bincount(label.ravel(), minlength=len(classes)), shown
 
@@ -90,11 +89,16 @@ def synth(
             progress("Composing", done, count)
         previews += [np.zeros_like(previews[0])] * (len(previews) % 2)
         sheet = np.vstack([np.hstack(two) for two in zip(previews[::2], previews[1::2], strict=True)])
-        (folder / PREVIEW_FILE).write_bytes(cv2.imencode(".png", sheet)[1])
+        _save(folder / PREVIEW_FILE, sheet)
         write_description(folder, Description(classes=list(classes), pixel_size=pixel_size_m))
         seen.save(folder)
     shares = dict(zip(classes, (pixels / pixels.sum()).tolist(), strict=True))
     return Made(kind, {split: n for split, (_, n) in splits.items() if n}, pixel_size_m, shares)
+
+
+def _save(file: Path, picture: NDArray[np.uint8]) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
 
 
 def _check(out: Path, count: int, size_px: int, pixel_size_m: float | None, hold_out: float, seed: int) -> None:
@@ -114,7 +118,7 @@ def _gather(
     sources: Sequence[Path], masks: Path | None, kind: Kind | None, size_m: float | None
 ) -> tuple[list[Plate], Fingerprints, Kind, float | None]:
     """The plates at one pixel size, and what they looked like at their own."""
-    plates, seen, total_px = [], Fingerprints(), 0
+    plates, seen, total_px = [], Fingerprints(), 0.0
     for source in sources:
         for found in read_plates(source, masks):
             plate, own_m = found.plate, found.pixel_size_m

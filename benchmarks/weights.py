@@ -1,0 +1,109 @@
+"""Score the shipped weights, as `detect` runs them: python -m benchmarks.weights"""
+
+import argparse
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.speed import SHARED
+from landshift import detect
+from landshift.datasets.synthetic.synth import synth
+from landshift.evaluation.evaluate import Bench, evaluate
+
+Figures = Iterator[tuple[str, float]]
+
+TUNING_CITIES, SCORED_CITIES = ("abudhabi", "bercy", "nantes"), ("hongkong", "rennes", "saclay_e")
+DEGRADED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "blurred": lambda image: cv2.GaussianBlur(image, (0, 0), 1.5),
+    "hazy": lambda image: 0.6 * image + 0.4 * 220,
+    "in autumn colours": lambda image: image * (0.75, 0.95, 1.25),  # blue first
+    "2 px off": lambda image: np.pad(image, [(0, 0), (2, 0), *[(0, 0)] * (image.ndim - 2)], "edge")[:, :-2],
+}
+
+
+def buildings(data: Path, scratch: Path, model: str = "buildings") -> Figures:
+    levir = Bench(data / "levir", "test")
+    found = levir.score(model=model)
+    yield from ((f"LEVIR-CD test scenes, {key}", found.scores()[key]) for key in ("f1", "precision", "recall"))
+    yield "The same, dates exchanged", levir.score(model=model, swap_dates=True).pooled.f1
+    yield "The same, with one look", levir.score(model=model, settings={"second_look": False}).pooled.f1
+    yield "egy-bcd", evaluate(data / "egy-bcd", model=model).pooled.f1
+
+
+def degraded(data: Path, scratch: Path, model: str = "buildings") -> Figures:
+    """The labels stay where they are, also when the roofs that they outline move."""
+    for name, change in DEGRADED.items():
+        for date, word in (("A", "earlier"), ("B", "later")):
+            folder = shutil.copytree(data / "levir/test", scratch / f"{name} {date}", copy_function=shutil.copyfile)
+            for file in list((folder / date).iterdir()):
+                _save(file.with_suffix(".png"), change(cv2.imread(str(file))))
+                file.unlink()
+            yield f"LEVIR-CD test scenes, the {word} date {name}", evaluate(folder, model=model).pooled.f1
+
+
+def forest(data: Path, scratch: Path, model: str = "forest") -> Figures:
+    tiles = data / "amazon-forest/validation"
+    synth([tiles], scratch / "composed", count=60, seed=1)
+    (scratch / "composed/train").rename(scratch / "composed/test")
+    composed = Bench(scratch / "composed")
+    for name in (model, "spectral"):
+        yield f"Pairs composed from the validation tiles, {name}", composed.score(model=name).pooled.f1
+    random, worst = np.random.default_rng(0), 0.0
+    for file in sorted((tiles / "images").iterdir()):
+        image = cv2.imread(str(file))
+        for gamma, gain, offset in ((1, 0.8, 15), (1, 1.25, -5), (0.8, 1, 0)):
+            copy = 255 * (image / 255) ** gamma * gain * random.uniform(0.93, 1.07, 3)
+            dates = (
+                _save(scratch / "a.png", image),
+                _save(scratch / "b.png", copy + random.normal(offset, 2, copy.shape)),
+            )
+            summary = detect(*dates, scratch / "result", model=model, overwrite=True).summary
+            worst = max(worst, summary.changed_percent)
+    yield "The validation tiles against 3 relit, noisy copies each, % changed at worst", worst
+
+
+def fine_tuning(data: Path, scratch: Path, model: str = "buildings") -> Figures:
+    from landshift.allocator import keep_everything
+    from landshift.training.recipe import Recipe
+    from landshift.training.train import train
+
+    for folder, cities in (("three", TUNING_CITIES), ("others", SCORED_CITIES)):
+        for city in cities:
+            shutil.copytree(
+                data / "oscd" / city, scratch / folder / city, ignore=shutil.ignore_patterns("imgs_*", "*.tif")
+            )
+    keep_everything()
+    train(scratch / "three", scratch / "tuned", Recipe().within(minutes=5), init=model)
+    others = Bench(scratch / "others")
+    for name, source in (("fine-tuned", scratch / "tuned"), ("untouched", model), ("spectral", "spectral")):
+        yield f"Three other OSCD cities, {name}", others.score(model=source).pooled.f1
+
+
+SUITES = {suite.__name__: suite for suite in (buildings, degraded, forest, fine_tuning)}
+
+
+def _save(file: Path, image: np.ndarray) -> Path:
+    cv2.imwrite(str(file), np.round(image).clip(0, 255).astype(np.uint8))
+    return file
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", default=SUITES, help=", ".join(SUITES))
+    parser.add_argument("--data", type=Path, default=SHARED / "data")
+    parser.add_argument("--model", help="a bundle, in place of the shipped weights")
+    options = parser.parse_args()
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    print("| F1, unless it says otherwise | |\n|---|---|")
+    for suite in options.suites:
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, value in SUITES[suite](options.data, Path(scratch), *filter(None, [options.model])):
+                print(f"| {name} | {value:.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
