@@ -6,7 +6,7 @@ import torch
 from landshift.errors import ModelError
 from landshift.nn import build
 from landshift.nn.mci.backbone import MIT_SIZES, MixTransformer
-from landshift.nn.mci.decoder import Decoder
+from landshift.nn.mci.decoder import Cache, Decoder
 from landshift.nn.mci.search import beam_search
 from landshift.nn.mci.vocabulary import END, NULL, START, UNKNOWN, Vocabulary
 from tests.nn.test_contract import check_sizes_batches_and_gradients, stirred
@@ -72,12 +72,34 @@ def test_one_beam_is_greedy_and_the_cache_changes_nothing(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_enough_beams_find_the_likeliest_of_all_sentences(seed):
+def test_enough_beams_find_the_likeliest_of_all_sentences(seed, monkeypatch):
+    monkeypatch.setattr("landshift.nn.mci.search.LEAST_ODDS", 1e-9)
     decoder, images = small_decoder(seed), 3 * torch.randn(2, 5, 16)
     every = [[*words, END][:3] for length in (1, 2, 3) for words in product((4, 5, 6), repeat=length)]
     for image, found in zip(images, beam_search(decoder, images, beams=50, max_words=3).tolist(), strict=True):
-        means = [read_whole(decoder, image, [START, *one[:-1]])[range(len(one)), one].mean() for one in every]
-        assert [token for token in found if token != NULL] == every[torch.stack(means).argmax()]
+        totals = [read_whole(decoder, image, [START, *one[:-1]])[range(len(one)), one].sum() for one in every]
+        assert [token for token in found if token != NULL] == every[torch.stack(totals).argmax()]
+
+
+def test_an_unlikely_stock_sentence_does_not_win_by_being_certain_of_its_end():
+    class Hesitant:
+        """One time in ten "a", and nothing more; otherwise "road", and three of any words."""
+
+        def start(self, image):
+            self.step = -1
+            return Cache([], [])
+
+        def __call__(self, tokens, cache):
+            self.step += 1
+            chances = torch.zeros(*tokens.shape, 10)
+            if self.step == 0:
+                chances[..., [4, 5]] = torch.tensor([0.1, 0.9])
+            else:
+                ends = (tokens == 4) | (self.step == 4)
+                chances[..., END], chances[..., 6:] = ends.float(), ~ends[..., None] / 4
+            return chances.log()
+
+    assert beam_search(Hesitant(), torch.zeros(1, 1, 1), beams=3, max_words=9)[0, 0] == 5
 
 
 @pytest.mark.parametrize("mask_guide", [False, True])

@@ -1,5 +1,6 @@
 """Sentences from a bundle that was trained on captions."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -9,7 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.bundles.bundle import BundleCard, open_bundle
+from landshift.detectors.feed import STRIDE_PX
 from landshift.errors import ModelError
+
+_USUAL_PAIR_PX = 256
 
 Pictures = NDArray[np.uint8]
 """(N, band, row, col), as a network is shown them."""
@@ -19,8 +23,11 @@ Pictures = NDArray[np.uint8]
 class Captioner:
     card: BundleCard
     write: Callable[[Pictures, Pictures], list[str]]
-    side_px: int = 256
-    """The size of the pairs that captioned data sets describe."""
+
+    @property
+    def side_px(self) -> int:
+        """The size of the pairs that it learnt to describe, in whole strides."""
+        return math.ceil(self.card.settings.get("pair_px", _USUAL_PAIR_PX) / STRIDE_PX) * STRIDE_PX
 
     def __call__(self, before: Pictures, after: Pictures) -> list[str]:
         """A sentence for each pair, in lower case and without a full stop."""

@@ -63,7 +63,11 @@ def train(
         "data.fraction": fraction,
         "data.real_per_synthetic": ratio,
     }
-    chosen = read_recipe(recipe and recipe.expanduser()).changed(options).within(steps=steps, minutes=minutes)
+    chosen = (
+        read_recipe(recipe and recipe.expanduser(), None if init else arch)
+        .changed(options)
+        .within(steps=steps, minutes=minutes)
+    )
 
     from landshift.training.train import train as run
 
@@ -107,6 +111,9 @@ def train(
             else f"{card.architecture}, not exported",
             "Training": f"{trained.steps:,} steps; {trained.minutes:.1f} minutes in all",
             "Validation": f"F1 {scores['f1']:.3f} at threshold {card.threshold:g}, both chosen on that split",
+            "Sentences": "BLEU-4 {bleu4:.3f} and CIDEr-D {cider:.3f} on that split".format(**scores)
+            if "cider" in scores
+            else "",
             "Curves": f"{out / 'training'} has curves.png, and logs for TensorBoard",
             "Next": f"landshift evaluate {dataset} --model {out}",
         },

@@ -12,7 +12,6 @@ import numpy as np
 from landshift.analysis.facts import Facts
 from landshift.analysis.variants import variants
 from landshift.captions.describe import can_caption
-from landshift.captions.places import caption_windows
 from landshift.captions.prompts import Prompt, check_prompt
 from landshift.captions.showing import whole_scene
 from landshift.captions.trained import Captioner, open_captioner
@@ -21,9 +20,9 @@ from landshift.datasets.caption_writing import file_name
 from landshift.datasets.example import Example, Split
 from landshift.datasets.layout import find_dataset
 from landshift.datasets.options import AS_FOUND, DataOptions
-from landshift.datasets.pictures import fit_feed
 from landshift.datasets.rule_captions import whole_frame
 from landshift.errors import EmptyReplyError
+from landshift.evaluation.captions.evaluate import caption_example
 from landshift.evaluation.maps import DetectedMaps
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import prepare
@@ -104,9 +103,7 @@ class _Writer:
     def _draft(self, example: Example, pair: Pair, facts: Facts | None) -> str:
         if self.captioner is None:
             return variants(facts or self._facts(example, pair), example.name)[0]
-        card = self.captioner.card
-        pair, feed = fit_feed(example, pair, card.bands, card.pixel_size_m)
-        return caption_windows(self.captioner, feed, pair, [example.frame(pair)])[0]
+        return caption_example(self.captioner, example, pair)
 
     def _facts(self, example: Example, pair: Pair) -> Facts:
         frame, made = whole_frame(example, pair), self.maps.map(example, pair, 1)

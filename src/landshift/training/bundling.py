@@ -11,10 +11,12 @@ from landshift.bundles.bundle import BundleCard
 from landshift.bundles.runtime import open_session
 from landshift.datasets.scene import Scene
 from landshift.nn.compact import Compact
+from landshift.nn.mci.network import MCI
 from landshift.nn.scoring import is_usual
 from landshift.nn.weights import stored_tensors
 from landshift.training.batches import draw_batch
 from landshift.training.calibration import Sample
+from landshift.training.captions.validation import caption_measures, describe_scenes
 from landshift.training.crops import CropSampler
 from landshift.training.export import export_if_possible, export_onnx
 from landshift.training.pixels import PixelTable
@@ -22,6 +24,7 @@ from landshift.training.quantise import quantise
 from landshift.training.recipe import Recipe
 from landshift.training.validation import Validation, torch_predictor, validate
 
+VALIDATION_SPLIT = "its validation split"
 INT8_F1_TOLERANCE = 0.004
 _CALIBRATION_CROPS = 64
 
@@ -37,26 +40,34 @@ def finished_bundle(
     draft: BundleCard, net: nn.Module, recipe: Recipe, table: PixelTable, scenes: Sequence[Scene], *, onnx: bool
 ) -> tuple[BundleCard, dict[str, Tensor], Graph]:
     """`scenes` are those of validation."""
-    device, shape = next(net.parameters()).device, {"bands": len(draft.bands), "classes": len(draft.classes)}
+    device, bands, classes = next(net.parameters()).device, len(draft.bands), len(draft.classes)
     quantised = onnx and isinstance(net, Compact) and is_usual(draft.normalisation)
     tensors = stored_tensors(net.state_dict(), small=quantised)
     # The graph is made from the rounded weights, so that both files hold one network.
     net = net.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     net.load_state_dict(tensors)
+    kept: dict[str, float] = {}
+    if isinstance(net, MCI) and net.captions is not None:
+        kept = caption_measures(describe_scenes(net.to(device), draft.normalisation, scenes))
     if quantised:
-        model = export_onnx(net, **shape)
+        model = export_onnx(net, bands=bands, classes=classes)
         exact = _validated(model.SerializeToString(), "float32", scenes)
         fast = _validated(quantise(model, _calibration_samples(table, recipe)).SerializeToString(), "int8", scenes)
         graph = fast if fast.validation.confusion.f1 >= exact.validation.confusion.f1 - INT8_F1_TOLERANCE else exact
     else:
         validation = validate(torch_predictor(net.to(device), draft.normalisation), scenes)
-        exported = export_if_possible(net.cpu(), **shape, normalisation=draft.normalisation) if onnx else None
+        exported = (
+            export_if_possible(net.cpu(), bands=bands, classes=classes, normalisation=draft.normalisation)
+            if onnx
+            else None
+        )
         graph = Graph(exported, None if exported is None else "float32", validation)
     scores = graph.validation.confusion.scores()
+    kept = {key: scores[key] for key in ("f1", "precision", "recall")} | kept
     decided = {
         "threshold": graph.validation.threshold,
         "engine": "onnx" if quantised else "torch",
-        "scores": {"its validation split": {key: round(scores[key], 4) for key in ("f1", "precision", "recall")}},
+        "scores": {VALIDATION_SPLIT: {key: round(score, 4) for key, score in kept.items()}},
     }
     return draft.model_copy(update=decided), tensors, graph
 

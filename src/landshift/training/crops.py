@@ -77,7 +77,8 @@ def _offsets(batch: Tensor, size_px: int, shares: Augmentation) -> tuple[Tensor,
     skewed = warped & shares.any_angle
     quarters = uniform(batch, 0, 4)
     angle = torch.where(skewed, quarters, quarters.floor()) * (math.pi / 2)
-    zoom = torch.where(warped, uniform(batch, *map(math.log, shares.zoom_range)).exp(), 1.0)
+    least, most = map(math.log, shares.zoom_range)
+    zoom = torch.where(warped, uniform(batch, least, most).exp(), 1.0)
     scale_y, scale_x = (torch.where(skewed, factor(batch, _STRETCH, channels=2), 1.0) / zoom).split(1, dim=1)
     steps = torch.arange(size_px, device=batch.device) - size_px // 2
     y, x = steps[:, None] * scale_y, steps * scale_x * (1 - 2 * chance(batch, 0.5))

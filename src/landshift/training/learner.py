@@ -2,18 +2,23 @@
 
 import copy
 from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import get_args
 
 import torch
 from accelerate import Accelerator
+from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
 from landshift.errors import SettingError
 from landshift.nn.registry import is_built_in
+from landshift.training.captions.lessons import Lesson
 from landshift.training.crops import Batch
 from landshift.training.devices import average_over
 from landshift.training.objective import Objective
-from landshift.training.recipe import Schedule
+from landshift.training.recipe import Schedule, Task
 
+_TASKS = get_args(Task)
 _MAX_GRADIENT_NORM = 2.0
 _NOT_KERNELS = ("A_logs", "dt_projs_bias")
 """Tables of the scan that weight decay would drag from their meaning."""
@@ -33,12 +38,27 @@ class Learner:
         self.rate, self.blend = torch.zeros((), device=team.device), torch.zeros((), device=team.device)
         self._optimiser = _optimiser(self._trained, self.rate, schedule.weight_decay)
 
-    def learn(self, batches: Iterable[Batch]) -> dict[str, Tensor]:
+    def learn(self, batches: Iterable[Batch | Lesson]) -> dict[str, Tensor]:
         """One step, on this process's part of the batch. Gives each task's loss."""
         self._optimiser.zero_grad()
+        passes = (self.objective(send_to_device(batch, self._team.device)) for batch in batches)
+        if (strategy := self.objective.strategy) is None:
+            losses = self._backward(passes)
+        else:
+            stacked = (torch.stack([parts[task] for task in _TASKS]) for parts in passes)
+            weights = [weight for weight in self.net.parameters() if weight.requires_grad]
+            means = strategy.backward(stacked, weights, partial(average_over, self._team))
+            losses = dict(zip(_TASKS, means, strict=True))
+        self._team.clip_grad_norm_(self._trained.values(), _MAX_GRADIENT_NORM)
+        self._optimiser.step()
+        gaps = torch._foreach_sub(self._current, self._averaged)
+        torch._foreach_mul_(gaps, self.blend)
+        torch._foreach_add_(self._averaged, gaps)
+        return losses
+
+    def _backward(self, passes: Iterable[dict[str, Tensor]]) -> dict[str, Tensor]:
         losses: dict[str, Tensor] = {}
-        for batch in batches:
-            parts = self.objective(Batch(*(values.to(self._team.device) for values in batch)))
+        for parts in passes:
             self._team.backward(torch.stack([*parts.values()]).sum() / self._passes)
             losses = {task: losses.get(task, 0) + loss.detach() / self._passes for task, loss in parts.items()}
         if self._team.num_processes > 1:
@@ -46,11 +66,6 @@ class Learner:
                 weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
         gradients = [weight.grad for weight in self._trained.values() if weight.grad is not None]
         average_over(self._team, [*gradients, *losses.values()])
-        self._team.clip_grad_norm_(self._trained.values(), _MAX_GRADIENT_NORM)
-        self._optimiser.step()
-        gaps = torch._foreach_sub(self._current, self._averaged)
-        torch._foreach_mul_(gaps, self.blend)
-        torch._foreach_add_(self._averaged, gaps)
         return losses
 
     def agree(self) -> None:

@@ -15,6 +15,7 @@ from landshift.errors import SettingError
 from landshift.nn.compact import Compact
 from landshift.progress import Progress
 from landshift.training.batches import draw_batch
+from landshift.training.captions.lessons import Lesson
 from landshift.training.crops import Batch, CropSampler
 from landshift.training.devices import average_over, replayable
 from landshift.training.journal import Journal, Point, Position
@@ -44,6 +45,8 @@ class Loop:
     team: Accelerator
     journal: Journal
     progress: Progress
+    lessons: Callable[[int], Lesson] | None = None
+    """In a stage that learns captions, draws so many whole pairs, in place of the sampler's crops."""
 
     def run(self, at: Position, saved: dict[str, Tensor], *, as_found: bool) -> dict[str, Tensor]:
         """Go on from `at`, which moves along, and give the weights that validated best.
@@ -86,7 +89,9 @@ class Loop:
                 f"{team.num_processes} process(es) and accumulate = {schedule.accumulate}. Change batch in the recipe."
             )
 
-        def draw() -> Batch:
+        def draw() -> Batch | Lesson:
+            if self.lessons:
+                return self.lessons(schedule.batch // pieces)
             return draw_batch(self.sampler, schedule.batch // pieces, schedule.crop_px, self.stage.augmentation)
 
         def seed(piece: int) -> None:
@@ -94,7 +99,7 @@ class Loop:
             key = np.random.SeedSequence([self.seed, self._at.steps, piece])
             torch.manual_seed(int(key.generate_state(1)[0]))
 
-        def batches() -> Iterator[Batch]:
+        def batches() -> Iterator[Batch | Lesson]:
             for piece in range(team.process_index, pieces, team.num_processes):
                 seed(piece)
                 yield draw()

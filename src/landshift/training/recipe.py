@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -11,12 +11,16 @@ from landshift.bundles.bundle import Normalisation
 from landshift.errors import SettingError
 
 USUAL_ARCHITECTURE = "compact"
+CAPTIONING_ARCHITECTURE = "mci"
+_OWN_RECIPES = {CAPTIONING_ARCHITECTURE: Path(__file__).parent / "captions" / "slim.toml"}
 _KEYS = "docs/training.md lists the keys and their values."
 
+Table = TypeVar("Table", bound=BaseModel)
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 LossName = Literal["cross_entropy", "dice", "focal", "contrastive", "lovasz"]
-Measure = Literal["f1", "mean_f1", "miou", "kappa"]
+Measure = Literal["f1", "mean_f1", "miou", "kappa", "bleu4", "cider", "miou+bleu4"]
+Task = Literal["mask", "caption"]
 
 
 def _some_loss(loss: dict[LossName, float]) -> dict[LossName, float]:
@@ -57,7 +61,7 @@ class Network(_Table):
     @field_validator("settings")
     @classmethod
     def _leave_to_the_data(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        if fixed := sorted({"bands", "classes", "pretrained"} & settings.keys()):
+        if fixed := sorted({"bands", "classes", "pretrained", "vocabulary", "pair_px"} & settings.keys()):
             raise ValueError(f"{fixed[0]} comes from the data, or is a key of [network] itself")
         return settings
 
@@ -66,6 +70,22 @@ class Data(_Table):
     fraction: float = Field(default=1, gt=0, le=1)
     """The share of the training labels to learn from."""
     real_per_synthetic: float = Field(default=7, ge=0)
+
+
+class Captions(_Table):
+    least_count: int = Field(default=5, ge=1)
+    """How often a word must come up to be in the vocabulary."""
+    sentences: int = Field(default=1, ge=1, le=64)
+    """Drawn for each pair of a batch."""
+    mirror: bool = False
+    """Mirror pairs, and turn the English words for their sides to match."""
+    consensus: int = Field(default=0, ge=0)
+    """In place of its references, a pair teaches up to so many sentences that agree with them."""
+
+
+class Multitask(_Table):
+    weighting: Literal["equal", "uncertainty", "edwa"] = "equal"
+    surgery: Literal["none", "pcgrad", "cagrad", "graddrop"] = "none"
 
 
 class Schedule(_Table):
@@ -132,6 +152,8 @@ class Stage(_Table):
     """What a stage's tables leave out is as in the recipe's own."""
 
     name: str = "training"
+    tasks: list[Task] = Field(default=["mask", "caption"], min_length=1)
+    """Captions count only where the network writes them and the data has them."""
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
     loss: Loss | None = None
@@ -144,6 +166,8 @@ class Recipe(_Table):
     model: Description = Description()
     network: Network = Network()
     data: Data = Data()
+    captions: Captions = Captions()
+    multitask: Multitask = Multitask()
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
     loss: Loss | None = None
@@ -155,6 +179,10 @@ class Recipe(_Table):
         if any(stage.schedule.minutes or stage.schedule.total_steps for stage in self.stages):
             raise ValueError("minutes and total_steps belong in the recipe's own [schedule]: the stages share them")
         return self
+
+    @property
+    def teaches_captions(self) -> bool:
+        return any("caption" in stage.tasks for stage in self.whole_stages())
 
     def whole_stages(self) -> list[Stage]:
         def laid_over(table: _Table, own: _Table) -> Any:
@@ -198,8 +226,9 @@ class Recipe(_Table):
         return _validate(table, source)
 
 
-def read_recipe(file: Path | None) -> Recipe:
-    """The recipe in `file`, or the default one."""
+def read_recipe(file: Path | None, architecture: str | None = None) -> Recipe:
+    """The recipe in `file`, or the default one for a new network of that architecture."""
+    file = file or _OWN_RECIPES.get(architecture or USUAL_ARCHITECTURE)
     return _validate(read_toml(file) if file else {}, f"The recipe {file}")
 
 
@@ -213,12 +242,16 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 def _validate(table: dict[str, Any], source: str) -> Recipe:
+    return validated(Recipe, table, source, _KEYS)
+
+
+def validated(kind: type[Table], table: dict[str, Any], source: str, way_out: str) -> Table:
     try:
-        return Recipe.model_validate(table)
+        return kind.model_validate(table)
     except ValidationError as error:
         faults = "; ".join(
             f"{'.'.join(map(str, fault['loc'])) or 'stages'}: "
             + ("there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"])
             for fault in error.errors()
         )
-        raise SettingError(f"{source} cannot be used ({faults}). {_KEYS}") from error
+        raise SettingError(f"{source} cannot be used ({faults}). {way_out}") from error

@@ -4,19 +4,26 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from accelerate import Accelerator
+from accelerate.utils import gather_object
 from torch import nn
 
 from landshift.bundles.bundle import Normalisation
 from landshift.datasets.scene import Scene
+from landshift.nn.mci.network import MCI
 from landshift.progress import Progress, silent
+from landshift.training.captions.lessons import LessonSampler
+from landshift.training.captions.validation import caption_measures, describe_scenes
 from landshift.training.crops import CropSampler
 from landshift.training.devices import mixed_precision
 from landshift.training.journal import Journal, Position
 from landshift.training.learner import Learner
 from landshift.training.loop import Loop
+from landshift.training.multitask.strategy import Strategy
+from landshift.training.multitask.tasks import cost_px, on_views, with_tasks
 from landshift.training.objective import Objective
 from landshift.training.pixels import PixelTable
 from landshift.training.recipe import Recipe, Stage
@@ -49,21 +56,34 @@ def follow_recipe(
     """Train `start.net` in place, from wherever the journal has come to."""
     net, (at, saved) = start.net, journal.read()
     learning = [weight for weight in net.parameters() if weight.requires_grad]
+    lessons = None
+    if isinstance(net, MCI) and net.captions is not None:
+        lessons = LessonSampler(table, net.vocabulary, recipe.captions)
 
-    def judge(average: nn.Module) -> dict[str, float]:
-        mine = (validation_scenes[i] for i in range(team.process_index, len(validation_scenes), team.num_processes))
+    def judge(stage: Stage, average: Any) -> dict[str, float]:
+        mine, scores = range(team.process_index, len(validation_scenes), team.num_processes), dict[str, float]()
         with mixed_precision(team, recipe.schedule.bfloat16):
-            counts = count_scores(torch_predictor(average, start.normalisation), mine)
-        pooled = team.reduce(torch.from_numpy(counts).to(team.device), "sum")
-        return measures(pooled.cpu().numpy())
+            if "mask" in stage.tasks:
+                predict = torch_predictor(average, start.normalisation)
+                counts = count_scores(predict, map(validation_scenes.__getitem__, mine))
+                scores |= measures(team.reduce(torch.from_numpy(counts).to(team.device), "sum").cpu().numpy())
+            if "caption" in stage.tasks:
+                described = describe_scenes(average, start.normalisation, map(validation_scenes.__getitem__, mine))
+                scores |= caption_measures(gather_object(described))
+        return scores | {stage.schedule.select: sum(scores[part] for part in stage.schedule.select.split("+"))}
 
-    stages = _settled(recipe, start, table)
+    stages = _settled(recipe, start, table, lessons is not None)
     while True:
         stage = stages[at.stage]
-        autocast = partial(mixed_precision, team, stage.schedule.bfloat16)
-        learner = Learner(Objective(net, stage.loss, start.normalisation, autocast), stage.schedule, team)
+        autocast, strategy = partial(mixed_precision, team, stage.schedule.bfloat16), None
+        if lessons and len(stage.tasks) > 1:
+            strategy = Strategy(recipe.multitask, math.ceil(len(lessons.scenes) / stage.schedule.batch))
+        objective = Objective(net, stage.loss, start.normalisation, autocast, strategy)
+        learner = Learner(objective, stage.schedule, team)
         sampler = CropSampler(table, recipe.data.real_per_synthetic if stage.synthetic else math.inf)
-        loop = Loop(learner, sampler, stage, judge, recipe.seed, team, journal, progress)
+        loop = Loop(learner, sampler, stage, partial(judge, stage), recipe.seed, team, journal, progress)
+        if lessons and "caption" in stage.tasks:
+            loop.lessons = lessons.from_views(objective.view, progress) if on_views(stage) else lessons.draw
         net.load_state_dict(loop.run(at, saved, as_found=start.whole and at.stage == 0))
         for weight in learning:
             weight.requires_grad_()
@@ -73,12 +93,16 @@ def follow_recipe(
         at, saved = at.next_stage(), {}
 
 
-def _settled(recipe: Recipe, start: Start, table: PixelTable) -> list[Stage]:
+def _settled(recipe: Recipe, start: Start, table: PixelTable, captions: bool) -> list[Stage]:
     """Epochs become steps, the minutes are shared out by the pixels that each stage would see, and rates are known."""
-    stages = recipe.whole_stages()
-    step_px = [stage.schedule.batch * stage.schedule.crop_px**2 for stage in stages]
+    stages = with_tasks(recipe.whole_stages(), captions=captions)
+    step_px = [stage.schedule.batch * cost_px(stage) ** 2 for stage in stages]
+    captioned = sum(map(bool, table.captions))
     steps = [
-        math.ceil(stage.schedule.epochs * len(table.real.pixels) / px)
+        math.ceil(
+            stage.schedule.epochs
+            * (captioned / stage.schedule.batch if "caption" in stage.tasks else len(table.real.pixels) / px)
+        )
         if stage.schedule.epochs
         else stage.schedule.steps
         for stage, px in zip(stages, step_px, strict=True)

@@ -11,19 +11,21 @@ from pathlib import Path
 import torch
 
 from landshift.bundles.bundle import Bundle, BundleCard, open_bundle
+from landshift.captions.trained import writes_captions
 from landshift.datasets.fingerprints import read_fingerprints
+from landshift.datasets.layout import find_dataset
 from landshift.datasets.options import DataOptions
 from landshift.datasets.scene import Scene
 from landshift.datasets.synthetic.reading import load_synthetic
 from landshift.datasets.training_data import load_training, pixel_size_of
-from landshift.errors import SettingError
+from landshift.errors import DatasetError, SettingError
 from landshift.progress import Progress, silent
 from landshift.training import journal as files
-from landshift.training.bundling import finished_bundle
+from landshift.training.bundling import VALIDATION_SPLIT, finished_bundle
 from landshift.training.devices import join_team
 from landshift.training.journal import Journal, Point
 from landshift.training.pixels import PixelTable, tabulate
-from landshift.training.recipe import Recipe
+from landshift.training.recipe import CAPTIONING_ARCHITECTURE, Recipe
 from landshift.training.saving import check_destination, save_bundle, staged_bundle
 from landshift.training.selection import recoded, share_of
 from landshift.training.stages import follow_recipe
@@ -67,8 +69,9 @@ def train(
     splits = load_training(
         dataset,
         data,
-        bands=recipe.model.bands or (old and old.card.bands),
+        bands=recipe.model.bands or (old.card.bands if old else None),
         pixel_size_m=recipe.model.pixel_size_m or _size_that_suits(old, dataset, data),
+        captioned=_learns_crops_captions(recipe, old, dataset, data),
         progress=progress,
     )
     real, seen = splits.training, splits.fingerprints | read_fingerprints(dataset)
@@ -79,6 +82,8 @@ def train(
     if made:
         described, seen = f"{described}, with {len(made.split.scenes)} synthetic ones", seen | made.fingerprints
     card = draft_card(recipe, real, old, name=out.resolve().name, training_data=described)
+    if writes_captions(card) and not any(example.captions for example in splits.validation.files.examples):
+        raise DatasetError(f"{splits.validation.files} has no captions to choose a checkpoint by. Add some.")
     start = first_network(card, recipe, old)
 
     def reading(scenes: Iterator[Scene], names: Sequence[str], count: int) -> Iterator[Scene]:
@@ -110,13 +115,22 @@ def train(
     journal.finish(end)
     progress("Exporting", 1, 1)
     minutes = (time.monotonic() - started) / 60
-    return Trained(card, graph.number_type, graph.validation.confusion.scores(), end.steps, end.curve, minutes)
+    scores = card.scores[VALIDATION_SPLIT] | graph.validation.confusion.scores()
+    return Trained(card, graph.number_type, scores, end.steps, end.curve, minutes)
 
 
 def _check(out: Path, *, resume: bool, overwrite: bool) -> None:
     check_destination(out, overwrite=overwrite)
     if (out / files.FOLDER / files.CHECKPOINT_FILE).exists() and not (resume or overwrite):
         raise SettingError(f"{out} holds an unfinished run. Add --resume to go on, or --overwrite to start again.")
+
+
+def _learns_crops_captions(recipe: Recipe, init: Bundle | None, dataset: Path, data: DataOptions) -> bool:
+    """Captions that describe crops of the scenes make those crops the pairs to learn from."""
+    architecture = init.card.architecture if init else recipe.network.architecture
+    if architecture != CAPTIONING_ARCHITECTURE or not recipe.teaches_captions:
+        return False
+    return str(find_dataset(dataset, data).about.captions).lower().endswith(".jsonl")
 
 
 def _size_that_suits(init: Bundle | None, dataset: Path, data: DataOptions) -> float | None:

@@ -9,6 +9,14 @@ from landshift.evaluation.captions.meteor import meteor
 from landshift.evaluation.captions.overlap import bleu, cider_d, rouge_l
 from landshift.evaluation.captions.words import split_words
 
+CAPTION_TITLES = {
+    **{f"bleu{order}": f"BLEU-{order}" for order in (1, 2, 3, 4)},
+    "meteor": "METEOR",
+    "rouge_l": "ROUGE-L",
+    "cider": "CIDEr-D",
+    "bertscore": "BERTScore",
+}
+METEOR_VARIANT = "exact words and Snowball stems, no synonyms; not comparable with METEOR 1.5"
 NO_CHANGE = split_words("the scene is the same as before")
 """One of the five sentences that LEVIR-CC and LEVIR-MCI give every pair in which their authors saw no change."""
 

@@ -13,6 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.detectors.registry import open_detector
 from landshift.errors import LandshiftError, SettingError
+from landshift.evaluation.metrics import SCORE_TITLES
 from landshift.experiments.compare.figures import draw_figures
 from landshift.experiments.compare.models import Models
 from landshift.experiments.compare.scoring import Course
@@ -46,11 +47,11 @@ def compare(
     names = [path.resolve().name for path in datasets]
     names = names if len(set(names)) == len(names) else list(map(str, datasets))
     courses = [
-        Course(name, path, split, data, store, progress)
+        Course(name, path, split, data, store, progress, study.bertscore)
         for name, path in dict(zip(names, datasets, strict=True)).items()
     ]
     for course in courses:  # so that a fault in any shows before hours of training
-        course.bench  # noqa: B018
+        course.bench if set(study.metrics) & SCORE_TITLES.keys() else course.caption_bench
     models = Models(study, datasets[0], data, store, device, progress)
     lines = [Line(variant, {course.name: [] for course in courses}) for variant in variants]
     for line in lines:
@@ -68,6 +69,8 @@ def compare(
 def _check(study: Study, variants: Sequence[Variant]) -> None:
     if unknown := [metric for metric in study.metrics if metric not in TITLES]:
         raise SettingError(f"There is no metric {unknown[0]!r}. Choose among {', '.join(TITLES)}.")
+    if any(metric.endswith("bertscore") for metric in study.metrics) and study.bertscore is None:
+        raise SettingError('BERTScore needs a text encoder. Add bertscore = "FacebookAI/roberta-large" to the study.')
     for variant in variants:
         row = variant.row
         if row.trained:

@@ -15,6 +15,7 @@ from landshift.datasets.example import Example
 from landshift.datasets.options import DataOptions
 from landshift.detectors.network import Network
 from landshift.detectors.registry import open_detector
+from landshift.evaluation.captions.evaluate import CaptionBench, what_to_score
 from landshift.evaluation.error_maps import Picture, error_map
 from landshift.evaluation.evaluate import Bench, Protocol
 from landshift.evaluation.tally import Masks
@@ -54,10 +55,15 @@ class Course:
     data: DataOptions
     store: Store
     progress: Progress
+    bertscore: str | None = None
 
     @cached_property
     def bench(self) -> Bench:
         return Bench(self.dataset, self.split, self.data, self.progress)
+
+    @cached_property
+    def caption_bench(self) -> CaptionBench:
+        return CaptionBench(self.dataset, self.split, self.data, self.progress)
 
     @cached_property
     def shown(self) -> list[Example]:
@@ -76,7 +82,7 @@ class Course:
                 "settings": row.set | (variant.point if row.model else {}),
             }
         made_from = (__version__, self._stamp, self.split, model_stamp(model.source), how.get("settings"), protocol)
-        folder = self.store.place("scores", f"{variant.name} on {self.name}", *made_from)
+        folder = self.store.place("scores", f"{variant.name} on {self.name}", *made_from, self.bertscore)
         if not (folder / _RECORD_FILE).exists():
             scored = self._score(folder, how | {"device": device, "workers": workers})
             write_whole(folder / _RECORD_FILE, scored.model_dump_json(exclude={"folder"}))
@@ -87,6 +93,16 @@ class Course:
         return data_stamp(self.dataset, self.data)
 
     def _score(self, folder: Path, how: dict[str, Any]) -> Scored:
+        source = {"model": how.get("model", "auto"), "predictions": how.get("predictions")}
+        has_masks, has_sentences = what_to_score(self.dataset, self.split, self.data, **source)
+        scored = self._score_masks(folder, how) if has_masks else Scored(scores={}, protocol="the sentences as given")
+        if has_sentences:
+            found = self.caption_bench.score(**source, bertscore=self.bertscore, device=how["device"])
+            scored.scores |= found.scores() | {f"changed_{k}": v for k, v in found.groups["changed"].scores.items()}
+            scored.warnings += found.warnings
+        return scored
+
+    def _score_masks(self, folder: Path, how: dict[str, Any]) -> Scored:
         def look(masks: Masks) -> None:
             if masks.example in self.shown:
                 position, truth = (

@@ -5,12 +5,13 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from landshift.errors import SettingError
-from landshift.training.recipe import Positive, Recipe, read_recipe, read_toml
+from landshift.training.recipe import Positive, Recipe, read_recipe, read_toml, validated
 
 MOST_RUNS = 2000
+_ARCHITECTURE = "network.architecture"
 FRACTION = "data.fraction"
 
 
@@ -79,6 +80,8 @@ class Study(BaseModel):
     minutes: Positive | None = None
     protocol: Literal["detect", "published"] = "detect"
     metrics: list[str] = Field(default=["f1", "iou", "precision", "recall"], min_length=1)
+    bertscore: str | None = None
+    """The text encoder for that metric."""
     rows: list[Row] = []
 
     def variants(self) -> list[Variant]:
@@ -107,7 +110,9 @@ class Study(BaseModel):
     def recipe_for(self, variant: Variant, seed: int) -> Recipe:
         """Every row gets the study's budget, where it has one."""
         file = variant.row.recipe or self.recipe
-        recipe = read_recipe(Path(file) if file else None).changed(flattened(self.train), "The study's [train]")
+        architecture = None if variant.row.init else (flattened(self.train) | variant.changes).get(_ARCHITECTURE)
+        recipe = read_recipe(Path(file) if file else None, architecture and str(architecture))
+        recipe = recipe.changed(flattened(self.train), "The study's [train]")
         changes = {key: value for key, value in variant.changes.items() if (key, value) != (FRACTION, 0)}
         changed = recipe.changed(changes | {"seed": seed}, f"The row {variant.name!r}")
         return changed.within(steps=self.steps, minutes=self.minutes)
@@ -154,14 +159,7 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _validated(table: dict[str, Any], source: str) -> Study:
-    try:
-        return Study.model_validate(table)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise SettingError(
-            f"{source} cannot be used ({where}: {first['msg']}). docs/compare.md lists the keys."
-        ) from error
+    return validated(Study, table, source, "docs/compare.md lists the keys.")
 
 
 def _points(row: Row) -> Iterator[Variant]:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any
 
+from landshift.evaluation.captions.scores import CAPTION_TITLES, METEOR_VARIANT
 from landshift.evaluation.metrics import SCORE_TITLES
 from landshift.experiments.compare.scoring import Scored
 from landshift.experiments.compare.study import Study, Variant
 from landshift.results.zones_table import as_text
 
-TITLES = SCORE_TITLES
+TITLES = SCORE_TITLES | CAPTION_TITLES | {f"changed_{key}": f"{name}, changed" for key, name in CAPTION_TITLES.items()}
 
 
 @dataclass
@@ -66,6 +67,8 @@ class Comparison:
             notes.append(f"Each training had {budget}." if budget else "Each training had its recipe's own budget.")
             several = f"Trained rows give the mean ± the standard deviation over {len(study.seeds)} seeds."
             notes.append(several if len(study.seeds) > 1 else "With one seed, small differences mean nothing.")
+        if "meteor" in study.metrics:
+            notes.append(f"METEOR: {METEOR_VARIANT}.")
         notes += dict.fromkeys(warning for _, one in everything for warning in one.warnings)
         return notes + [f"{line.variant.name} failed: {fault}" for line in self.lines for fault in line.faults]
 

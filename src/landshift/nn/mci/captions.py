@@ -43,8 +43,10 @@ class CaptionBranch(nn.Module):
         decoder_layers: int,
         heads: int,
         dropout: float,
+        feature_dropout: float,
     ) -> None:
         super().__init__()
+        self.feature_dropout = nn.Dropout2d(feature_dropout)
         self.narrow = narrowing(encoded, width)
         self.guide = _guide_encoder(guides, width) if guides else None
         self.interaction = Interaction(width, layers=layers, heads=heads, dropout=dropout, residual=False)
@@ -61,7 +63,8 @@ class CaptionBranch(nn.Module):
 
     def forward(self, view: View) -> Tensor:
         """What the decoder attends to, as (N, cell, width)."""
-        both = self.narrow(torch.cat([view.before, view.after]))
+        kept = self.feature_dropout(torch.ones_like(view.before[..., :1, :1]))  # alike, or it would look like change
+        both = self.narrow(torch.cat([view.before * kept, view.after * kept]))
         if self.guide is not None:
             both = both + self.guide(view.guide).repeat(2, 1, 1, 1)
         x = self.project(torch.cat(self.interaction(both), 1))

@@ -14,6 +14,8 @@ from landshift.nn.mci.search import beam_search
 from landshift.nn.mci.vocabulary import Vocabulary
 
 MAX_WORDS = 64
+WORD_TABLES = {f"captions.decoder.{name}" for name in ("embedding.weight", "head.weight", "head.bias")}
+"""The tensors with a row for each token."""
 
 
 class MCI(nn.Module):
@@ -21,10 +23,10 @@ class MCI(nn.Module):
 
     `widths` are the mask branch's, finest level first; by default the backbone's own four. With fewer,
     the backbone's deepest stages are left out. With `mask_guide`, which the paper does not have, the
-    caption branch is also shown the predicted mask.
+    caption branch is also shown the predicted mask. `pair_px` records the size of the pairs that it
+    learnt to describe.
     """
 
-    default_learning_rate = 1e-4
     casts_to_bfloat16 = True
 
     def __init__(
@@ -42,14 +44,17 @@ class MCI(nn.Module):
         caption_width: int = 0,
         decoder_layers: int = 1,
         mask_guide: bool = False,
+        feature_dropout: float = 0.0,
         beams: int = 1,
+        pair_px: int = 256,
     ) -> None:
         super().__init__()
-        if min(bands, classes - 1, layers + 1, heads, caption_width + 1, decoder_layers, beams, *widths) < 1:
+        if min(bands, classes - 1, layers + 1, heads, caption_width + 1, decoder_layers, beams, pair_px, *widths) < 1:
             raise ValueError("it needs at least one band, two classes, and positive widths and counts")
         if len(widths) > len(STRIDES):
             raise ValueError(f"widths has one entry for each level, and there are at most {len(STRIDES)}")
         self.encoder = create_encoder(backbone, bands=bands, pretrained=pretrained, levels=len(widths or STRIDES))
+        self.default_learning_rate = 1e-4 if isinstance(self.encoder, MixTransformer) else 1e-3
         encoded = self.encoder.channels
         self.masks = MaskBranch(encoded, widths or encoded, classes, layers=layers, heads=heads, dropout=dropout)
         self.vocabulary, self.mask_guide, self.beams = Vocabulary(vocabulary), mask_guide, beams
@@ -64,6 +69,7 @@ class MCI(nn.Module):
                 decoder_layers=decoder_layers,
                 heads=heads,
                 dropout=dropout,
+                feature_dropout=feature_dropout,
             )
 
     def stages(self) -> dict[str, nn.Module]:

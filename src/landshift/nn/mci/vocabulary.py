@@ -1,6 +1,6 @@
 """Words to tokens and back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 NULL, UNKNOWN, START, END = _MARKS = range(4)
 
@@ -13,8 +13,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(_MARKS) + len(self.words)
 
-    def __contains__(self, word: str) -> bool:
-        return word in self._tokens
+    def translation(self, replace: Callable[[str], str]) -> list[int]:
+        """For each token, that of the word that replaces it."""
+        return [*_MARKS, *(self._tokens.get(replace(word), UNKNOWN) for word in self.words)]
 
     def encode(self, words: Iterable[str]) -> list[int]:
         return [START, *(self._tokens.get(word, UNKNOWN) for word in words), END]
