@@ -1,5 +1,6 @@
 """The `landshift` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import logging
 import os
 import signal
@@ -24,6 +25,7 @@ from landshift.cli.models import models
 from landshift.cli.split import split
 from landshift.cli.synth import synth
 from landshift.cli.train import train
+from landshift.cli.tune import tune
 from landshift.errors import LandshiftError
 
 BAD_INPUT = 2
@@ -45,6 +47,7 @@ _COMMANDS: dict[str, Callable[..., None] | App] = {
     "train": train,
     "evaluate": evaluate,
     "compare": compare,
+    "tune": tune,
     "split": split,
     "captions": captions,
     "synth": synth,
@@ -90,4 +93,5 @@ def main() -> None:
     except BrokenPipeError:  # its reader has had enough, as `head` does; Python would flush again on leaving
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
+    gc.freeze()  # or leaving takes a second, to look for garbage among all that torch imported
     sys.exit(status)

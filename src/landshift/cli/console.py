@@ -16,6 +16,7 @@ from landshift.progress import Progress, silent
 _EXTRA_MODULES = {
     "agent": ("openai",),
     "torch": ("torch", "accelerate", "tensorboard", "timm", "onnx", "safetensors", "numba", "transformers"),
+    "tune": ("optuna",),
 }
 
 

@@ -42,12 +42,12 @@ class ReadingOptions:
     """The same for the later image."""
 
 
-def parse_assignments(texts: tuple[str, ...]) -> dict[str, str]:
+def parse_assignments(texts: tuple[str, ...], flag: str = "--set") -> dict[str, str]:
     settings = {}
     for text in texts:
         key, equals, value = text.partition("=")
         if not equals:
-            raise SettingError(f"--set {text} has no value. Write it as KEY=VALUE.")
+            raise SettingError(f"{flag} {text} has no value. Write it as KEY=VALUE.")
         settings[key.strip().lower().replace("-", "_")] = value.strip()
     return settings
 

@@ -3,7 +3,9 @@
 import logging
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from landshift.bundles.bundle import CARD_FILE, SHIPPED_FOLDER, shipped_names
 from landshift.datasets.description import DESCRIPTION_FILE
@@ -48,6 +50,8 @@ class Models:
         if row.init:
             start = self.get(self._by_name[row.init], seed) if row.init in self._by_name else Model(row.init)
         self._by_name.setdefault(variant.name, variant)
+        if row.model and row.tune:
+            return self._tuned(variant, row.model, row.tune, seed)
         if not row.trained:
             return Model(row.model or row.predictions or "")
         if variant.changes.get(FRACTION) == 0:
@@ -83,6 +87,20 @@ class Models:
             )
         began = Path(row.init).name if row.init else "pretrained" if recipe.network.pretrained else "random"
         return Model(str(folder), began)
+
+    def _tuned(self, variant: Variant, model: str, trials: int, seed: int) -> Model:
+        metric, settings = self.study.metrics[0], variant.row.set | variant.point
+        made_from = (model_stamp(model), settings, trials, metric, seed, self._data_stamp(self.dataset, self.data))
+        folder = self.store.place("runs", variant.name, *made_from)
+        if not (folder / CARD_FILE).exists():
+            if find_spec("optuna") is None:
+                raise SettingError("A tuned row needs the 'tune' extra. Run: pip install \".[tune]\"")
+            from landshift.experiments.tune.tune import tune
+
+            log.info("Tuning %s.", variant.name)
+            how: dict[str, Any] = {"data": self.data, "device": self.device, "progress": self.progress}
+            tune(self.dataset, folder, model=model, trials=trials, metric=metric, settings=settings, seed=seed, **how)
+        return Model(str(folder))
 
 
 def data_stamp(dataset: Path, data: DataOptions) -> tuple[str, dict[str, object]]:

@@ -25,6 +25,8 @@ class Row(BaseModel):
     model: str | None = None
     set: dict[str, Any] = {}
     """The detector's own settings."""
+    tune: int | None = Field(default=None, ge=1)
+    """Trials in which the model's other settings are first searched, on the first data set's validation split."""
     predictions: str | None = None
     train: dict[str, Any] = {}
     """Keys of the training recipe that differ from the study's."""
@@ -43,6 +45,8 @@ class Row(BaseModel):
         trains = self.train or self.recipe or self.on or self.init or self.synthetic
         if sum(map(bool, (self.model, self.predictions, trains))) > 1:
             raise ValueError("a row has a model, predictions or keys for training, but only one of the three")
+        if self.tune and not self.model:
+            raise ValueError("tune needs a model")
         if not all(isinstance(values, list) and values for values in flattened(self.grid).values()):
             raise ValueError("each key of a grid needs a list of values")
         return self

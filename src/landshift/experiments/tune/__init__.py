@@ -1,0 +1,1 @@
+"""`tune`: a search of a detector's settings on a validation split."""
