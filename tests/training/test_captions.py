@@ -87,8 +87,10 @@ def test_it_learns_to_say_where(bundle):
     assert captioner.card.classes == ["no change", "building change"]  # no label shows a road
 
 
-def test_evaluate_scores_masks_and_sentences_together(bundle, evaluate):
-    found = evaluate("--model", bundle, "--json")
+def test_evaluate_scores_masks_and_sentences_together(bundle, evaluate, tmp_path):
+    found = evaluate("--model", bundle, "-o", tmp_path / "page", "--json")
+    assert json.loads((tmp_path / "page/evaluation.json").read_text()) == found
+    assert "Changed (4)" in (tmp_path / "page/evaluation.html").read_text()
     assert found["f1"] > 0.8 and found["bleu4"] == pytest.approx(1) and found["rouge_l"] == 1
     assert {name: group["pairs"] for name, group in found["captions"].items()} == {
         "all": 5,
@@ -147,6 +149,23 @@ def test_the_shipped_recipes_run_all_their_stages(dataset, tmp_path, pytestconfi
     trained = train(dataset, tmp_path / "model", chosen, device="cpu", onnx=False)
     judged = [("f1" in point.scores, "cider" in point.scores) for point in trained.curve]
     assert judged == ([(True, True), (False, True), (True, False)] if file else [(True, False), (False, True)])
+
+
+def test_a_run_that_stops_among_the_captions_resumes_to_the_same_weights(dataset, tmp_path, monkeypatch):
+    stages = [{}, {"tasks": ["caption"], "schedule": {"freeze": ["encoder"], "validations": 2}}]
+    chosen = recipe(stages=stages, multitask={"weighting": "edwa", "surgery": "graddrop"})
+    train(dataset, tmp_path / "whole", chosen, device="cpu", onnx=False)
+
+    def stop(stage, done, total):
+        if stage == "Training" and done < total and stop.seen:
+            raise KeyboardInterrupt
+        stop.seen |= stage == "Looking at the pairs"
+
+    stop.seen = False
+    with pytest.raises(KeyboardInterrupt):
+        train(dataset, tmp_path / "parts", chosen, device="cpu", onnx=False, progress=stop)
+    train(dataset, tmp_path / "parts", chosen, device="cpu", onnx=False, resume=True)
+    assert len({(tmp_path / name / "weights.safetensors").read_bytes() for name in ("whole", "parts")}) == 1
 
 
 def test_too_few_words_are_refused(dataset, tmp_path):

@@ -84,12 +84,12 @@ def evaluate(
                 workers=workers,
                 look=page.look if page else None,
             )
-            if page:
-                page.write(masks)
         if has_sentences and not swap_dates:
             sentences = CaptionBench(*where, progress, check_overlap=not has_masks).score(
                 model=model, predictions=predictions, bertscore=bertscore, device=device
             )
+        if page and masks:
+            page.write(masks, sentences)
     found = [one for one in (sentences, masks) if one]
     warnings = [warning for one in found for warning in one.warnings]
     for warning in warnings:

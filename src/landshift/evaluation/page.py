@@ -11,6 +11,8 @@ import numpy as np
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from landshift.datasets.example import Example
+from landshift.evaluation.captions.evaluate import CaptionEvaluation
+from landshift.evaluation.captions.scores import CAPTION_TITLES
 from landshift.evaluation.error_maps import COLOURS, Picture, date_pictures, error_map
 from landshift.evaluation.evaluation import Evaluation
 from landshift.evaluation.metrics import SCORE_TITLES
@@ -34,7 +36,7 @@ class Page:
             self._worst.append((wrong, masks.example, _data_url(error_map(masks), "png")))
             self._worst = sorted(self._worst, key=lambda case: -case[0])[:MOST_CASES]
 
-    def write(self, found: Evaluation) -> None:
+    def write(self, found: Evaluation, sentences: CaptionEvaluation | None = None) -> None:
         loader = ChoiceLoader([PackageLoader("landshift.evaluation"), PackageLoader("landshift.results")])
         templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         cases = [
@@ -42,9 +44,14 @@ class Page:
             for _, example, errors in self._worst
             for dates in [date_pictures(found.labels.files, example, _LONGEST_SIDE_PX)]
         ]
-        figures = found.as_json()
+        figures = (sentences.as_json() if sentences else {}) | found.as_json()
         page = templates.get_template(PAGE_FILE).render(
-            found=found, figures=figures, titles=SCORE_TITLES, cases=cases, colours=COLOURS
+            found=found,
+            figures=figures,
+            titles=SCORE_TITLES,
+            caption_titles=CAPTION_TITLES,
+            cases=cases,
+            colours=COLOURS,
         )
         (self._folder / PAGE_FILE).write_text(page, encoding="utf-8", errors="replace")
         (self._folder / SCORES_FILE).write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")

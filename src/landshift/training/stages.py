@@ -83,6 +83,8 @@ def follow_recipe(
         sampler = CropSampler(table, recipe.data.real_per_synthetic if stage.synthetic else math.inf)
         loop = Loop(learner, sampler, stage, partial(judge, stage), recipe.seed, team, journal, progress)
         if lessons and "caption" in stage.tasks:
+            if saved:  # views must come from the backbone as it was left
+                learner.restore(saved)
             loop.lessons = lessons.from_views(objective.view, progress) if on_views(stage) else lessons.draw
         net.load_state_dict(loop.run(at, saved, as_found=start.whole and at.stage == 0))
         for weight in learning:

@@ -59,9 +59,13 @@ def what_to_score(
     if predictions is not None:
         sentences = predictions.suffix.lower() == ".json"
         return not sentences, sentences
-    if not can_caption(model) or not (found := find_dataset(dataset, data)).about.captions:
+    if not can_caption(model):
         return True, False
-    return any(example.label for example in found.split(split).examples), True
+    try:
+        examples = find_dataset(dataset, data).split(split, captioned=True).examples
+    except DatasetError:  # it has no captions; any other fault shows when its masks are scored
+        return True, False
+    return any(example.label for example in examples), True
 
 
 class CaptionBench:
