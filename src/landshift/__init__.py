@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from landshift.captions.describe import describe
     from landshift.pipeline.detect import detect
     from landshift.pipeline.inspection import inspect
+    from landshift.pipeline.remap import remap
     from landshift.results.result import Result, open_result
 
 __version__ = "0.1.0"
-__all__ = ["LandshiftError", "Result", "__version__", "describe", "detect", "inspect", "open_result"]
+__all__ = ["LandshiftError", "Result", "__version__", "describe", "detect", "inspect", "open_result", "remap"]
 
 # Loaded on first use, so that `landshift --help` does not wait for GDAL.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "detect": "landshift.pipeline.detect",
     "inspect": "landshift.pipeline.inspection",
     "open_result": "landshift.results.result",
+    "remap": "landshift.pipeline.remap",
     "Result": "landshift.results.result",
 }
 

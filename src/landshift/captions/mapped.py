@@ -1,10 +1,8 @@
 """A stored result, read again for what its sentences need: where the change is, and the images behind it."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +11,11 @@ from landshift.analysis.classes import UNCHANGED, UNOBSERVED
 from landshift.analysis.facts import Facts
 from landshift.analysis.place import count_by_ninth, describe_place, names_of_ninths
 from landshift.analysis.sentence import Amount, Findings
-from landshift.errors import ResultError
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pair import Pair
-from landshift.imagery.pairing import Reading, open_pair
+from landshift.imagery.pairing import Reading
 from landshift.imagery.raster import open_raster
+from landshift.pipeline.reopening import reopen_pair, stored_grid, stored_shift_px
 from landshift.results.pictures import is_mirrored
 from landshift.results.result import Result
 from landshift.results.vectors import read_fields
@@ -31,10 +29,7 @@ class Mapped:
 
     @cached_property
     def grid(self) -> Grid:
-        with open_raster(self.result.change_path) as change:
-            return replace(
-                change.grid, stated_pixel_m=None if change.grid.crs else self.result.summary.grid.pixel_size_m
-            )
+        return stored_grid(self.result)
 
     @property
     def frame(self) -> Window:
@@ -43,8 +38,7 @@ class Mapped:
     @property
     def least_shift_px(self) -> float:
         """With which `prepare` leaves the images as the map saw them."""
-        shift = self.result.summary.shift
-        return 0 if shift and shift.applied else math.inf
+        return stored_shift_px(self.result)
 
     def changed(self, windows: list[Window]) -> Iterator[tuple[Window, NDArray[np.bool_]]]:
         with open_raster(self.result.change_path) as change:
@@ -74,20 +68,4 @@ class Mapped:
 
     def open_pair(self, reading: Reading) -> Pair:
         """The images as they were read for the map, but for what `reading` sets."""
-        inputs, folder = self.result.summary.inputs, self.result.folder
-        # Only files: a URL in a summary is not one that the user named.
-        if lost := [path for path in (inputs.before.path, inputs.after.path) if not Path(path).expanduser().exists()]:
-            raise ResultError(
-                f"{folder} was made from {lost[0]}, which is not a file here. "
-                "Run describe from the folder in which detect ran, or give it both images."
-            )
-        stored = Reading(**inputs.reading.model_dump(), pixel_size=self.grid.stated_pixel_m)
-        given = {name: value for name, value in vars(reading).items() if value is not None}
-        pair = open_pair(inputs.before.path, inputs.after.path, replace(stored, **given))
-        if pair.grid.offset_in(self.grid) != (0, 0) or pair.grid.window != self.grid.window:
-            pair.close()
-            raise ResultError(
-                f"{inputs.before.path} and {inputs.after.path} are not the images that {folder} was made from. "
-                "Give describe both images."
-            )
-        return pair
+        return reopen_pair(self.result, reading)

@@ -11,6 +11,7 @@ from landshift.detectors.anychange.points import Point, spell_points
 from landshift.errors import SettingError
 from landshift.imagery.pairing import Reading, Source, open_pair
 from landshift.pipeline.choice import choose, is_auto
+from landshift.pipeline.mapping import check_threshold
 from landshift.pipeline.reading_order import block_cache
 from landshift.pipeline.resources import library_threads, worker_count
 from landshift.pipeline.run import Run
@@ -60,8 +61,8 @@ def detect(
         LandshiftError: for bad input, with the cause and the way out. Nothing is then written.
     """
     workers = worker_count(workers)
-    if threshold is not None and not 0 < threshold <= 1:
-        raise SettingError(f"--threshold is {threshold:g}. Give a score above 0 and at most 1.")
+    if threshold is not None:
+        check_threshold(threshold)
     if not 0 <= min_area < math.inf:
         raise SettingError(f"--min-area is {min_area:g}. Give hectares, 0 or more.")
     if points := spell_points(point):
@@ -77,6 +78,7 @@ def detect(
     out = Path(out).expanduser()
     written = [
         *files.ALWAYS_WRITTEN,
+        files.KEPT_FILE,
         *[files.ZONES_FILE] * (zones is not None),
         *[files.AOI_FILE] * (aoi is not None),
     ]

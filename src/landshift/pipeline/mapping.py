@@ -13,6 +13,7 @@ from landshift.analysis.place import count_by_ninth
 from landshift.analysis.regions import Pieces, Regions, find_pieces, join, label
 from landshift.analysis.tally import Tally
 from landshift.analysis.zones import Zones
+from landshift.errors import SettingError
 from landshift.imagery.areas import Area
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import M2_PER_HA, pixel_areas_m2
@@ -21,6 +22,11 @@ from landshift.pipeline.tiler import OUTSIDE
 from landshift.progress import Progress
 from landshift.results.rasters import stored_threshold
 from landshift.threads import ordered_map
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 < threshold <= 1:
+        raise SettingError(f"--threshold is {threshold:g}. Give a score above 0 and at most 1.")
 
 
 def is_changed(score: NDArray[np.uint8], kind: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import rasterio
-import shapely
-
 from landshift import __version__
 from landshift.allocator import give_back
 from landshift.analysis.classes import FOREST_LOSS, VEGETATION_LOSS, ChangeClass
@@ -18,9 +15,8 @@ from landshift.errors import ImageryError, SettingError
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading
 from landshift.pipeline.choice import Choice, missed_change
-from landshift.pipeline.figures import MapFigures
+from landshift.pipeline.finish import Finish
 from landshift.pipeline.mapping import Mapper
-from landshift.pipeline.outputs import WrittenMap, write_map
 from landshift.pipeline.records import grid_record, image_record, pair_warnings, shift_record
 from landshift.pipeline.scope import Scope
 from landshift.pipeline.scratch import Scratch
@@ -28,13 +24,8 @@ from landshift.pipeline.tiler import Scored, score_tiles
 from landshift.progress import Progress
 from landshift.results.pictures import Overview
 from landshift.results.rasters import SCORE_STEPS, stored_threshold
-from landshift.results.report import write_report
-from landshift.results.result import AOI_FILE, CHANGE_FILE, REPORT_FILE, SUMMARY_FILE, ZONES_FILE
+from landshift.results.result import CHANGE_FILE
 from landshift.results.summary import Inputs, ModelRecord, ReadingRecord, Summary
-from landshift.results.vectors import append_polygons
-from landshift.results.zones_table import write_zones
-
-_WRITING_CACHE_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -52,8 +43,10 @@ class Run:
     ) -> Summary:
         pair, scope, info = self.pair, self.scope, self.choice.detector.info
         overview = Overview(pair, scope.frame, self._mapper.classes)
-        scored, the_map = self._map(overview, workers, progress)
-        figures = MapFigures(self._mapper, the_map)
+        scored = self._score(overview, workers, progress)
+        finish = Finish(self.folder, self._mapper, scope, overview, self.min_area_ha)
+        finish.keep(scored.tiles, workers)
+        figures = finish.map(scored.tiles, workers, progress)
         missed = missed_change(pair, self.folder / CHANGE_FILE) if self.choice.because and info.training_data else None
         cautions = [*pair_warnings(pair, self.choice.least_shift_px), *scope.notes, *figures.warnings()]
         summary = Summary(
@@ -77,18 +70,10 @@ class Run:
             version=__version__,
             created=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
         )
-        zone_rows = figures.zone_rows()
-        if scope.zones is not None:
-            write_zones(self.folder / ZONES_FILE, zone_rows, [item.name for item in self._mapper.classes])
-        if scope.aoi is not None:
-            append_polygons(
-                self.folder / AOI_FILE, scope.aoi.shapes[~shapely.is_empty(scope.aoi.shapes)], {}, pair.grid
-            )
-        write_report(self.folder / REPORT_FILE, summary, pair.grid, overview, the_map.largest, zone_rows)
-        (self.folder / SUMMARY_FILE).write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        finish.tell(summary, figures)
         return summary
 
-    def _map(self, overview: Overview, workers: int, progress: Progress) -> tuple[Scored, WrittenMap]:
+    def _score(self, overview: Overview, workers: int, progress: Progress) -> Scored:
         mapper, aoi = self._mapper, self.scope.aoi
         mapper.scratch.folder.mkdir()
         scored = score_tiles(
@@ -108,13 +93,7 @@ class Run:
             )
         self.pair.close()  # frees its decoded blocks; the few later reads open the files again
         give_back()
-        if self.min_area_ha:
-            mapper.drop_small(scored.tiles, self.min_area_ha, aoi, workers, progress)
-        with rasterio.Env(GDAL_CACHEMAX=_WRITING_CACHE_BYTES):
-            the_map = write_map(self.folder, mapper, scored.tiles, overview, workers, progress)
-        give_back()
-        mapper.scratch.remove()
-        return scored, the_map
+        return scored
 
     @cached_property
     def _mapper(self) -> Mapper:

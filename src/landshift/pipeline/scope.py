@@ -28,6 +28,7 @@ class Scope:
     notes: tuple[str, ...]
     files: dict[str, str]
     """Those given, by option."""
+    zone_field: str | None
 
     def close(self) -> None:
         if self.baseline is not None:
@@ -76,4 +77,4 @@ def open_scope(
         notes.append(f"Some zones in {zones} are smaller than a pixel, so their figures say little or are zero.")
     given = {"aoi": aoi, "zones": zones, "within": within}
     files = {option: os.fspath(file) for option, file in given.items() if file is not None}
-    return Scope(frame, area, counted, baseline, tuple(notes), files)
+    return Scope(frame, area, counted, baseline, tuple(notes), files, zone_field)

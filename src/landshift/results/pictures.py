@@ -4,6 +4,7 @@ import base64
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import cv2
@@ -11,13 +12,14 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from landshift.analysis.classes import UNCHANGED, UNOBSERVED, ChangeClass
+from landshift.analysis.classes import ChangeClass
 from landshift.analysis.zones import window_around
 from landshift.imagery.bands import display_bands
 from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pair import Pair, Patch
 from landshift.imagery.stretch import Stretch, fit_stretches
+from landshift.results.overlay import BACKGROUND, OUTSIDE_STATE, paint_map, shrunk, shrunk_map
 
 Picture = NDArray[np.uint8]
 """(row, col, channel), in OpenCV's order: blue, green, red, and perhaps alpha."""
@@ -25,8 +27,6 @@ Picture = NDArray[np.uint8]
 _LONGEST_SIDE_PX = 2048
 _CLOSE_UP_PX = 288
 _LARGEST_CLOSE_UP_READ_PX = 768
-_BACKGROUND = 58
-_UNOBSERVED, _OUTSIDE = 1, 2
 
 
 @dataclass(frozen=True)
@@ -45,49 +45,45 @@ class Overview:
         self._stretches: Sequence[Stretch | None] = (None, None)
         if not _looks_well_as_it_is(pair):
             self._stretches = fit_stretches(pair, self.bands, clipped_percent=0.5)
-        # A power of two, so that it divides every tile.
-        self.step = min(2 ** max(math.ceil(math.log2(max(frame.shape) / _LONGEST_SIDE_PX)), 0), 128)
-        row, col = frame.row - frame.row % self.step, frame.col - frame.col % self.step
-        self.frame = Window(row, col, frame.row + frame.height - row, frame.col + frame.width - col)
+        self.step, self.frame = overview_layout(frame)
         shape = self._small(self.frame).shape
-        self._dates = [np.full((*shape, 3), _BACKGROUND, np.uint8) for _ in range(2)]
-        self._classes, self._shares = np.zeros((2, *shape), np.uint8)
+        self._dates = [np.full((*shape, 3), BACKGROUND, np.uint8) for _ in range(2)]
+        self._map = np.zeros((3, *shape), np.uint8)
         # Whatever no tile draws on lies outside the area of interest.
-        self._states = np.full(shape, _OUTSIDE, np.uint8)
-        self._colours = np.zeros((256, 4), np.uint8)
-        for item in classes:
-            self._colours[item.value, :3] = item.rgb[::-1]
+        self._map[2] = OUTSIDE_STATE
+        self._colours = {item.value: item.colour for item in classes}
         self.flipped = is_mirrored(pair.grid)
 
     def add_imagery(self, patch: Patch) -> None:
         part = patch.window & self.frame
         if not part.empty:
             small = self._small(part)
-            for canvas, picture in zip(self._dates, self._render(patch.cropped(part), small.shape), strict=True):
+            for canvas, picture in zip(self._dates, self.render(patch.cropped(part), small.shape), strict=True):
                 canvas[small.within(self._small(self.frame))] = picture
 
     def add_map(self, window: Window, change: NDArray[np.uint8], inside: NDArray[np.bool_] | None) -> None:
         part = window & self.frame
-        if part.empty:
-            return
-        small, step = self._small(part), self.step
-        change = change[part.within(window)]
-        unobserved = change == UNOBSERVED
-        classes = change * ~unobserved
-        strongest = cv2.dilate(classes, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
-        at = small.within(self._small(self.frame))
-        self._classes[at] = strongest
-        self._shares[at] = _shrunk((classes != UNCHANGED) * np.uint8(255), small.shape)
-        self._states[at] = unobserved[::step, ::step] * np.uint8(_UNOBSERVED)
-        if inside is not None:
-            self._states[at][~inside[part.within(window)][::step, ::step]] = _OUTSIDE
+        if not part.empty:
+            at = part.within(window)
+            rows, cols = self._small(part).within(self._small(self.frame))
+            self._map[:, rows, cols] = shrunk_map(change[at], None if inside is None else inside[at], self.step)
+
+    def restore(self, jpegs: Sequence[bytes]) -> None:
+        """Take both dates from an earlier overview of the same frame, in place of `add_imagery`."""
+        self.jpegs = list(jpegs)
+        self._dates = [self._upright(decoded(jpeg)) for jpeg in jpegs]
+
+    @cached_property
+    def jpegs(self) -> list[bytes]:
+        """Both dates, once they are complete."""
+        return [encoded(picture, "jpeg") for picture in self.dates()]
 
     def dates(self) -> list[Picture]:
         return [self._upright(picture) for picture in self._dates]
 
     def data_urls(self) -> tuple[str, str, str]:
         """Before, after and the map."""
-        return self._encoded(self._dates[0]), self._encoded(self._dates[1]), self._encoded(self._overlay())
+        return _as_url(self.jpegs[0], "jpeg"), _as_url(self.jpegs[1], "jpeg"), self._encoded(self._overlay())
 
     def close_up(self, shape: shapely.Geometry) -> CloseUp:
         """Both dates around a shape in the pair's pixels, which is outlined on the later."""
@@ -110,7 +106,7 @@ class Overview:
         )
         window = Window(row, col, side, side)
         if self.step > 1 and side <= _LARGEST_CLOSE_UP_READ_PX:
-            pictures = self._render(self._pair.read(window), window.shape)
+            pictures = self.render(self._pair.read(window), window.shape)
         else:
             pictures = [canvas[self._small(window).within(self._small(self.frame))] for canvas in self._dates]
         method = cv2.INTER_AREA if len(pictures[0]) > _CLOSE_UP_PX else cv2.INTER_CUBIC
@@ -122,23 +118,9 @@ class Overview:
         return CloseUp(self._encoded(before), self._encoded(after), side)
 
     def _overlay(self) -> Picture:
-        """Regions as a see-through fill with a solid rim, and unobserved ground hatched."""
-        zoom = max(_LONGEST_SIDE_PX * 2 // 3 // max(self._classes.shape), 1)
-        classes, shares, states = (
-            plane.repeat(zoom, axis=0).repeat(zoom, axis=1) for plane in (self._classes, self._shares, self._states)
-        )
-        overlay = self._colours.take(classes, axis=0)
-        rim = classes != cv2.erode(classes, np.ones((3, 3), np.uint8))
-        # Where a picture pixel is only partly changed it is fainter, but never so faint as to hide a small patch.
-        overlay[..., 3] = np.where(rim & (shares > 127), 255, np.clip(shares, 70, 130)) * (classes != UNCHANGED)
-        if states.any():
-            states = states * (classes == UNCHANGED)
-            period = max(states.shape) // 100 + 3
-            rows, cols = (np.arange(side, dtype=np.int16) for side in states.shape)
-            overlay[states == _UNOBSERVED] = (150, 150, 150, 100)
-            overlay[(states == _UNOBSERVED) & (np.add.outer(rows, cols) % period < period / 4)] = (60, 60, 60, 190)
-            overlay[states == _OUTSIDE] = (_BACKGROUND, _BACKGROUND, _BACKGROUND, 255)
-        return overlay
+        side = max(self._map.shape[1:])
+        zoom = max(_LONGEST_SIDE_PX * 2 // 3 // side, 1)
+        return paint_map(self._map, self._colours, zoom=zoom, hatch_px=side * zoom // 100 + 3)
 
     def _small(self, window: Window) -> Window:
         step = self.step
@@ -149,12 +131,13 @@ class Overview:
             math.ceil(window.width / step),
         )
 
-    def _render(self, patch: Patch, shape: tuple[int, int]) -> list[Picture]:
+    def render(self, patch: Patch, shape: tuple[int, int]) -> list[Picture]:
+        """Both dates of a patch, shrunk to `shape`."""
         pictures = []
         for values, stretch, cover in zip(patch.select(self.bands), self._stretches, patch.covers, strict=True):
             small = np.stack(
                 [
-                    _shrunk(
+                    shrunk(
                         band if band.dtype in (np.uint8, np.uint16) else band.astype(np.float32, copy=False),
                         shape,
                     )
@@ -164,7 +147,7 @@ class Overview:
             shown = np.clip(small, 0, 255).astype(np.uint8) if stretch is None else stretch(small)
             picture = np.stack(list(shown[::-1]) * (3 // len(shown)), axis=-1)
             if cover.any():
-                picture[cv2.resize(cover, shape[::-1], interpolation=cv2.INTER_NEAREST) == Cover.NO_DATA] = _BACKGROUND
+                picture[cv2.resize(cover, shape[::-1], interpolation=cv2.INTER_NEAREST) == Cover.NO_DATA] = BACKGROUND
             pictures.append(picture)
         return pictures
 
@@ -175,9 +158,24 @@ class Overview:
         return picture[::-1] if self.flipped else picture
 
 
+def overview_layout(frame: Window) -> tuple[int, Window]:
+    """How many pixels a side of an overview's pixel stands for, and the frame grown to begin on one."""
+    # A power of two, so that it divides every tile.
+    step = min(2 ** max(math.ceil(math.log2(max(frame.shape) / _LONGEST_SIDE_PX)), 0), 128)
+    row, col = frame.row - frame.row % step, frame.col - frame.col % step
+    return step, Window(row, col, frame.row + frame.height - row, frame.col + frame.width - col)
+
+
+def encoded(picture: Picture, kind: Literal["png", "jpeg"]) -> bytes:
+    return cv2.imencode(f".{kind}", picture, [cv2.IMWRITE_JPEG_QUALITY, 85] if kind == "jpeg" else [])[1].tobytes()
+
+
+def decoded(jpeg: bytes) -> Picture:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)
+
+
 def data_url(picture: Picture, kind: Literal["png", "jpeg"]) -> str:
-    _, data = cv2.imencode(f".{kind}", picture, [cv2.IMWRITE_JPEG_QUALITY, 85] if kind == "jpeg" else [])
-    return f"data:image/{kind};base64,{base64.b64encode(data.tobytes()).decode()}"
+    return _as_url(encoded(picture, kind), kind)
 
 
 def is_mirrored(grid: Grid) -> bool:
@@ -185,8 +183,8 @@ def is_mirrored(grid: Grid) -> bool:
     return grid.placed and grid.transform.determinant > 0
 
 
-def _shrunk(plane: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    return plane if plane.shape == shape else cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_AREA)
+def _as_url(data: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def _looks_well_as_it_is(pair: Pair) -> bool:

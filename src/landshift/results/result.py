@@ -22,6 +22,7 @@ ZONES_FILE = "zones.csv"
 AOI_FILE = "aoi.gpkg"
 REPORT_FILE = "report.html"
 SUMMARY_FILE = "summary.json"
+KEPT_FILE = "remap.zip"
 ALWAYS_WRITTEN = (CHANGE_FILE, SCORE_FILE, REGIONS_FILE, REPORT_FILE, SUMMARY_FILE)
 
 
@@ -80,7 +81,7 @@ def staged_result(out: Path, files: Sequence[str], *, overwrite: bool) -> Abstra
     earlier = _written_in(out)
     if foreign := [name for name in files if name not in earlier and os.path.lexists(out / name)]:
         raise not_ours(out, foreign)
-    owned = [name for name in (ZONES_FILE, AOI_FILE, *ALWAYS_WRITTEN) if name in {*files, *earlier}]
+    owned = [name for name in (ZONES_FILE, AOI_FILE, KEPT_FILE, *ALWAYS_WRITTEN) if name in {*files, *earlier}]
     return staged_folder(out, overwrite=overwrite, owned=owned, is_ours=lambda folder: bool(_written_in(folder)))
 
 
