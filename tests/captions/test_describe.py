@@ -48,7 +48,7 @@ def captioner(monkeypatch):
     def write(before, after):
         return [f"{np.sum(b[0].astype(int) - a[0] > 60)} reddened" for a, b in zip(before, after, strict=True)]
 
-    card = SimpleNamespace(name="counter", bands=["red", "green", "blue"], pixel_size_m=None)
+    card = SimpleNamespace(name="counter", bands=["red", "green", "blue"], pixel_size_m=None, settings={})
     monkeypatch.setattr(describing, "can_caption", lambda model: model == "counter")
     monkeypatch.setattr(describing, "open_captioner", lambda *_: Captioner(card, write))
 
