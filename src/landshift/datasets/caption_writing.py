@@ -13,6 +13,8 @@ from landshift.results.staging import write_whole
 
 BY_RULE = "rule"
 """The `source` of a sentence that was made from the label."""
+TYPED = "typed"
+"""That of one written on the captioning page."""
 
 
 def file_name(example: Example) -> str:
@@ -31,22 +33,31 @@ class CaptionFile:
 
     def replace(self, example: Example, split: str, source: str, sentences: Sequence[str]) -> None:
         """Put these in place of the example's earlier sentences from that source."""
-        entry = self._entry(example, split)
+        if (entry := self._entry(example, split)) is None:
+            entry = {"filename": file_name(example), "filepath": split, "split": split, "sentences": []}
+            self._content["images"].append(entry)
+            self._by_name.setdefault(example.name, []).append(entry)
         entry["sentences"] = [
             *(sentence for sentence in entry["sentences"] if sentence.get("source") != source),
             *({"raw": f" {text} .", "tokens": text.split(), "source": source} for text in sentences),
         ]
 
+    def sentences(self, example: Example, split: str) -> list[tuple[str, str | None]]:
+        """Each with its source, which a published data set's do not have."""
+        entry = self._entry(example, split) or {"sentences": []}
+        return [
+            (" ".join(one.get("tokens", [])) or one.get("raw", "").strip(" ."), one.get("source"))
+            for one in entry["sentences"]
+        ]
+
     def save(self, file: Path) -> None:
         write_whole(file, json.dumps(self._content))
 
-    def _entry(self, example: Example, split: str) -> dict[str, Any]:
+    def _entry(self, example: Example, split: str) -> dict[str, Any] | None:
         named = self._by_name.get(example.name, [])
         for entry in named:
             # A pair keeps its entry when the data set is split anew.
             only = len(named) == self._uses[example.name] == 1
             if only or listing.split_name(entry.get("split") or entry.get("filepath", "")) == split:
                 return entry
-        entry = {"filename": file_name(example), "filepath": split, "split": split, "sentences": []}
-        self._content["images"].append(entry)
-        return entry
+        return None

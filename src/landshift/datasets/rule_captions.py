@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from landshift.analysis.facts import Facts
 from landshift.analysis.sentence import is_participle
 from landshift.analysis.variants import variants
@@ -56,7 +59,7 @@ def add_rule_captions(
         for done, example in enumerate(split.examples, 1):
             facts = label_facts(survey, example, finds)
             if facts.found.observed.px:
-                sentences = variants(facts, f"{seed} {example.name}")
+                sentences = rule_sentences(facts, example, seed)
                 captions.replace(example, split.name, BY_RULE, sentences)
                 pairs[split.name] += 1
                 shown = sentences if facts.found.changed.px or not shown else shown
@@ -67,17 +70,24 @@ def add_rule_captions(
     return Added(target, pairs, shown)
 
 
+def rule_sentences(facts: Facts, example: Example, seed: int = 0) -> list[str]:
+    return variants(facts, f"{seed} {example.name}")
+
+
+def label_mask(survey: Survey, example: Example) -> NDArray[np.uint8]:
+    with survey.files.open(example) as pair, Label(example, survey.files.about.class_field) as label:
+        return label.on(pair, survey.coding)(whole_frame(example, pair))
+
+
 def label_facts(survey: Survey, example: Example, finds: str | None) -> Facts:
     """`finds` is what the labels mark, as it reads after "no". It also names a lone class."""
-    with survey.files.open(example) as pair, Label(example, survey.files.about.class_field) as label:
-        mask = label.on(pair, survey.coding)(whole_frame(example, pair))
     names = [
         name if is_participle(name) or _NAMES_A_CHANGE.search(name) else f"{name} change"
         for name in survey.coding.classes[1:]
     ]
     if len(names) == 1 and (finds or not is_participle(names[0])):
         names = [finds := finds or names[0]]
-    return Facts.of_mask(mask, names, finds or "change")
+    return Facts.of_mask(label_mask(survey, example), names, finds or "change")
 
 
 def whole_frame(example: Example, pair: Pair) -> Window:

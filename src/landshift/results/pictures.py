@@ -17,6 +17,7 @@ from landshift.analysis.zones import window_around
 from landshift.imagery.bands import display_bands
 from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid, Window
+from landshift.imagery.ground import east_and_north
 from landshift.imagery.pair import Pair, Patch
 from landshift.imagery.stretch import Stretch, fit_stretches
 from landshift.results.overlay import BACKGROUND, OUTSIDE_STATE, paint_map, shrunk, shrunk_map
@@ -176,6 +177,20 @@ def decoded(jpeg: bytes) -> Picture:
 
 def data_url(picture: Picture, kind: Literal["png", "jpeg"]) -> str:
     return _as_url(encoded(picture, kind), kind)
+
+
+def as_shown(grid: Grid) -> tuple[float | None, float, float | None]:
+    """A pixel's width in metres, its height over its width, and north in degrees clockwise from a picture's top."""
+    if grid.crs is None:
+        return grid.stated_pixel_m, 1.0, None
+    axes = east_and_north(grid)
+    across, down = map(float, np.hypot(*axes))
+    cols, rows = np.linalg.solve(axes, [0, 1])
+    return (
+        across,
+        down / across,
+        math.degrees(math.atan2(cols, rows * down / across * (1 if is_mirrored(grid) else -1))),
+    )
 
 
 def is_mirrored(grid: Grid) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import shapely
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -15,9 +14,8 @@ from landshift.analysis.place import describe_axis
 from landshift.analysis.sentence import Amount, coordinates, counted, figure, hectares, listed, percent
 from landshift.imagery.bands import RGB
 from landshift.imagery.grid import Grid
-from landshift.imagery.ground import east_and_north
-from landshift.results.pictures import Overview
-from landshift.results.summary import ImageRecord, ShiftRecord, Summary
+from landshift.results.pictures import Overview, as_shown
+from landshift.results.summary import ShiftRecord, Summary
 from landshift.results.zones_table import ZoneRow
 
 MOST_ZONES_SHOWN = 200
@@ -38,17 +36,11 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, when=_when, listed=listed)
+    templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, period=period, listed=listed)
     templates.globals.update(
         amount=lambda px, ha: str(Amount("", px, ha)), length=_length, rounded=figure, coordinates=coordinates
     )
-    axes = east_and_north(grid) if grid.crs else None
-    metres_across = summary.grid.pixel_size_m if axes is None else float(np.hypot(*axes[:, 0]))
-    squash = 1.0 if axes is None else float(np.hypot(*axes[:, 1]) / np.hypot(*axes[:, 0]))
-    north = None
-    if axes is not None:
-        cols, rows = np.linalg.solve(axes, [0, 1])
-        north = math.degrees(math.atan2(cols, rows * squash * (1 if overview.flipped else -1)))
+    metres_across, squash, north = as_shown(grid)
     frame = overview.frame
     page = templates.get_template("report.html").render(
         s=summary,
@@ -98,5 +90,5 @@ def _day(date: datetime.date) -> str:
     return f"{date.day} {date:%B %Y}"
 
 
-def _when(image: ImageRecord) -> str:
-    return " – ".join(dict.fromkeys(_day(date) for date in image.dates[:1] + image.dates[-1:]))
+def period(dates: Sequence[datetime.date]) -> str:
+    return " – ".join(dict.fromkeys(_day(date) for date in (*dates[:1], *dates[-1:])))

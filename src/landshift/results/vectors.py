@@ -40,11 +40,11 @@ def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str
         raise OSError(errno.ENOSPC, str(error)) from error
 
 
-def read_fields(path: Path) -> dict[str, np.ndarray]:
-    """A GeoPackage's fields without its shapes. Null becomes NaN."""
+def read_fields(path: Path, where: str | None = None) -> dict[str, np.ndarray]:
+    """A GeoPackage's fields without its shapes, of the features that SQL's `where` picks. Null becomes NaN."""
     try:
         with for_pyogrio(path) as reachable:
-            about, _, _, columns = pyogrio.raw.read(reachable, layer=path.stem, read_geometry=False)
+            about, _, _, columns = pyogrio.raw.read(reachable, layer=path.stem, read_geometry=False, where=where)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise ResultError(f"{path} cannot be read ({error}). Copy it again, or run detect with --overwrite.") from error
     return dict(zip(about["fields"], columns, strict=True))
