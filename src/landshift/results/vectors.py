@@ -1,8 +1,9 @@
 """regions.gpkg and aoi.gpkg."""
 
 import errno
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyogrio.errors
@@ -42,9 +43,22 @@ def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str
 
 def read_fields(path: Path, where: str | None = None) -> dict[str, np.ndarray]:
     """A GeoPackage's fields without its shapes, of the features that SQL's `where` picks. Null becomes NaN."""
+    return _read(path, read_geometry=False, where=where)[1]
+
+
+def read_polygons(
+    path: Path, grid: Grid, fields: Sequence[str], where: str | None = None
+) -> tuple[NDArray[np.object_], dict[str, np.ndarray]]:
+    """What `append_polygons` wrote: the shapes in the grid's pixels, and those fields."""
+    stored, found = _read(path, columns=list(fields), where=where)
+    shapes = shapely.from_wkb(stored)
+    return shapely.transform(shapes, lambda xy: np.column_stack(grid.from_map(xy[:, 0], xy[:, 1], grid.crs))), found
+
+
+def _read(path: Path, **options: Any) -> tuple[NDArray[np.object_], dict[str, np.ndarray]]:
     try:
         with for_pyogrio(path) as reachable:
-            about, _, _, columns = pyogrio.raw.read(reachable, layer=path.stem, read_geometry=False, where=where)
+            about, _, shapes, columns = pyogrio.raw.read(reachable, layer=path.stem, **options)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise ResultError(f"{path} cannot be read ({error}). Copy it again, or run detect with --overwrite.") from error
-    return dict(zip(about["fields"], columns, strict=True))
+    return shapes, dict(zip(about["fields"], columns, strict=True))
