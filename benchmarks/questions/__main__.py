@@ -5,15 +5,14 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from landshift.agent.conversation import Conversation
-from landshift.agent.session import Session
-from landshift.agent.workspace import Workspace
-
 import landshift
 from benchmarks.questions.marking import Answer, mark
 from benchmarks.questions.oracle import Oracle
 from benchmarks.questions.scene import make_result
 from benchmarks.questions.sets import SETS, read_set
+from landshift.agent.conversation import Conversation
+from landshift.agent.session import Session
+from landshift.agent.workspace import Workspace
 
 
 def main() -> None:

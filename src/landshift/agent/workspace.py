@@ -8,7 +8,9 @@ from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
 
-from landshift.bundles.bundle import CARD_FILE
+from landshift.bundles.bundle import CARD_FILE, read_card
+from landshift.bundles.preset import PresetCard, is_preset
+from landshift.detectors.anychange.checkpoint import PUBLISHED
 from landshift.detectors.registry import model_names
 from landshift.errors import ResultError, SettingError
 from landshift.imagery.fence import Fence, outside
@@ -87,7 +89,13 @@ class Workspace:
             return name.lower()
         if not (self.path(name) / CARD_FILE).is_file():
             raise SettingError(f"There is no model '{name}'. Choose {', '.join(model_names())}, or a bundle's folder.")
-        return self.tree(name)
+        folder = self.tree(name)
+        if is_preset(folder / CARD_FILE):
+            encoder = read_card(folder, PresetCard).settings.get("encoder")
+            # Any other is a folder to read, or a repository to download.
+            if encoder is not None and encoder not in PUBLISHED:
+                raise outside(f"The encoder of {name}")
+        return folder
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix() if path.is_relative_to(self.folder) else str(path)

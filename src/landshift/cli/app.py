@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 from landshift import __version__
 from landshift.allocator import keep_everything, keep_tiles
 from landshift.cli.captions import captions
+from landshift.cli.chat import chat
 from landshift.cli.compare import compare
 from landshift.cli.console import ToStandardError, tell
 from landshift.cli.demo import demo
@@ -21,6 +22,7 @@ from landshift.cli.evaluate import evaluate
 from landshift.cli.heatmaps import heatmaps
 from landshift.cli.importing import import_checkpoint
 from landshift.cli.inspect import inspect
+from landshift.cli.mcp import mcp
 from landshift.cli.models import models
 from landshift.cli.split import split
 from landshift.cli.synth import synth
@@ -42,6 +44,8 @@ _COMMANDS: dict[str, Callable[..., None] | App] = {
     "detect": detect,
     "inspect": inspect,
     "describe": describe,
+    "chat": chat,
+    "mcp": mcp,
     "demo": demo,
     "models": models,
     "train": train,

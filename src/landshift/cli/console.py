@@ -14,7 +14,7 @@ from landshift.errors import LandshiftError
 from landshift.progress import Progress, silent
 
 _EXTRA_MODULES = {
-    "agent": ("openai",),
+    "agent": ("openai", "mcp"),
     "torch": ("torch", "accelerate", "tensorboard", "timm", "onnx", "safetensors", "numba", "transformers"),
     "tune": ("optuna",),
 }

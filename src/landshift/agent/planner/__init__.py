@@ -1,0 +1,1 @@
+"""The embedded planner: words -> tokens -> phrases -> clauses -> queries -> tool calls."""

@@ -1,0 +1,91 @@
+"""The planner that needs no language model."""
+
+from functools import lru_cache
+
+from landshift.agent.kinds import UnmappedError
+from landshift.agent.planner.clauses import clauses
+from landshift.agent.planner.lexicon import Lexicon
+from landshift.agent.planner.query import Query, continued, understood
+from landshift.agent.planner.replies import ABILITIES, COURTESIES, DeclinedError
+from landshift.agent.planner.rules import calls
+from landshift.agent.session import Session
+from landshift.agent.turn import Call, Turn
+from landshift.detectors.registry import model_names
+from landshift.errors import LandshiftError
+
+MOST_STEPS = 12
+MOST_CALLS = 40
+
+_lexicon = lru_cache(maxsize=8)(Lexicon)
+
+
+class EmbeddedPlanner:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._previous: Query | None = None
+
+    def answer(self, turn: Turn, question: str) -> None:
+        said: list[str] = []
+        try:
+            steps = clauses(self._lexicon().tokens(question)) or [[]]
+        except LandshiftError as error:
+            turn.answer, turn.declined = str(error), True
+            return
+        for tokens in steps[:MOST_STEPS]:
+            query = understood(tokens)
+            if query.has("courtesy") and not query.without("courtesy", "sentence", "link", "join", "noun").tokens:
+                said.append(COURTESIES["help" if query.says("courtesy", "help") else query["courtesy"][0]])
+                continue
+            self._previous = query = continued(query, self._previous) if tokens else query
+            try:
+                said += self._step(turn, query)
+            except DeclinedError as error:
+                said, turn.declined = [*said, str(error), ABILITIES], True
+            except LandshiftError as error:
+                said, turn.declined = (
+                    [
+                        *said,
+                        f"I cannot do that. {error}".removeprefix("I cannot do that. " * ("I cannot" in str(error))),
+                    ],
+                    True,
+                )
+        if len(steps) > MOST_STEPS:
+            said, turn.declined = [*said, "I cannot take more steps at once; ask the rest again."], True
+        turn.answer = "\n".join(dict.fromkeys(said))
+
+    def _step(self, turn: Turn, query: Query) -> list[str]:
+        try:
+            return self._all_or_nothing(turn, query)
+        except UnmappedError:
+            job, result = self._session.job, self._session.result
+            about_plants = query.says("cover", "forest", "vegetation") or query.says("hint", "vegetation")
+            if not (
+                about_plants and job and job.model == "auto" and result and result.summary.model.name == "buildings"
+            ):
+                raise
+        # Nobody chose that model, so the question chooses a better one.
+        model = "forest" if query.says("cover", "forest") and "forest" in model_names() else "spectral"
+        made = turn.make(self._session, Call("detect", {"model": model}))
+        return [
+            f"The buildings model does not look for that, so I ran {model}.",
+            made.text,
+            *self._all_or_nothing(turn, query.less("act", "detect")),
+        ]
+
+    def _all_or_nothing(self, turn: Turn, query: Query) -> list[str]:
+        """Half of a step's figures could pass for its answer."""
+        draft, said = Turn(turn.question), []
+        for call in calls(query, self._session):
+            if len(said) == MOST_CALLS:
+                raise DeclinedError("I cannot give so many figures at once. Ask for fewer.")
+            said.append(draft.make(self._session, call).text)
+        turn.calls += draft.calls
+        turn.files += draft.files
+        return said
+
+    def _lexicon(self) -> Lexicon:
+        session = self._session
+        if session.result is None and not (session.job and "zones" in session.job.options):
+            return _lexicon()
+        survey = session.survey
+        return _lexicon(tuple(survey.zone_names), tuple(item.name for item in survey.summary.classes))
