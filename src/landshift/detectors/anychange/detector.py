@@ -31,7 +31,7 @@ _SAM_MARGIN_PX = 64
 # Below each pixel size in metres, the zoom: a house then spans a few of SAM's cells.
 _ZOOM_BELOW = ((0.17, 0.5), (0.35, 1.0), (math.inf, 2.0))
 # The least quality and stability that a survey keeps, by whether it is faithful.
-_KEPT = {False: (0.2, 0.5), True: (0.5, 0.85)}
+_KEPT = {False: (0.1, 0.35), True: (0.5, 0.85)}
 
 
 class AnyChange:
@@ -42,12 +42,12 @@ class AnyChange:
         self.info = ModelInfo(
             name=NAME,
             finds="change like the objects clicked" if clicked else "visible change",
-            sees="It sees only changed objects that look like those clicked, on either date. It cannot name them."
+            sees="It sees only changed objects that look like those clicked. It cannot name them."
             if clicked
             else "It sees objects and ground of any kind that look different: buildings, roads, fields, woods, water. "
             "It cannot name them, and a strong change of season can pass for change.",
             licence=CODE_LICENCE if self._checkpoint.is_published else f"That of {self._checkpoint.source}",
-            settings=self._settings.in_use(),
+            settings=self._settings.in_use() | {"encoder": str(self._checkpoint.source)},
             sets_threshold=clicked
             or self._settings.faithful
             or self._settings.select != "fixed"
@@ -67,13 +67,12 @@ class AnyChange:
         tiles = tiles.holding(list(read.values()))
         rules = self._rules(pair, tiles.surveyor, [read[core] for core in sample if core in read])
         examples, notes = _examples(clicks, [rules.example(read[tiles.around(one.pixel)], one) for one in clicks])
+        query = rules.query(examples, list(read.values()))
 
         least = round(settings.angle / STEP_DEGREES) * STEP_DEGREES
         if settings.select != "fixed":
             every = tiles.read(pair, list(tiles.frame.tiles(tiles.side_px)), workers, progress, "Choosing a threshold")
-            least = (
-                by_otsu(every, rules) if settings.select == "otsu" else by_rank(every, rules, examples, settings.top)
-            )
+            least = by_otsu(every, rules) if settings.select == "otsu" else by_rank(every, rules, query, settings.top)
             notes.append(f"select={settings.select} marks what changed most, even where nothing changed much.")
         plan = Plan(
             classes=(ChangeClass(1, self.info.finds, PALETTE[0]),),
@@ -84,7 +83,7 @@ class AnyChange:
             settled={"angle": round(least, 2), "zoom": tiles.surveyor.request.zoom},
             local=False,
         )
-        return FittedAnyChange(plan, tiles, rules, examples, least, only_changed=settings.select == "top")
+        return FittedAnyChange(plan, tiles, rules, query, least, only_changed=settings.select == "top")
 
     def _tiles(self, pair: Pair, workers: int) -> Tiles:
         settings, frame = self._settings, pair.grid.window
@@ -115,7 +114,7 @@ class FittedAnyChange:
     plan: Plan
     tiles: Tiles
     rules: Rules
-    examples: tuple[Example, ...]
+    query: Sequence[Example]
     least: float
     """The confidence, in degrees, of what has changed."""
     only_changed: bool
@@ -123,7 +122,7 @@ class FittedAnyChange:
 
     def predict(self, patch: Patch) -> Prediction:
         tile = self.tiles.of(patch)
-        numbers, confidence = self.rules.objects(tile, self.examples)
+        numbers, confidence = self.rules.objects(tile, self.query)
         shown = confidence >= (self.least if self.only_changed else STEP_DEGREES)
         degrees = self.rules.draw(tile, numbers[shown], confidence[shown], self.least)
         return Prediction(np.minimum(degrees / np.float32(DEGREES_PER_SCORE), 1))

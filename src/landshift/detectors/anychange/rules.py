@@ -23,17 +23,24 @@ class Tile:
 
 @dataclass(frozen=True)
 class Example:
-    """An object that was clicked."""
+    """An object that was clicked, or a kind of object that is sought."""
 
+    date: int
     vector: Plane
-    area_px: int
+    area_px: tuple[float, float]
+    """The least and the most."""
+    reach: float = 1.0
+    """Its share of the angle within which objects are alike."""
 
 
 class Rules(Protocol):
     def example(self, tile: Tile, click: Click) -> Example | None: ...
 
-    def objects(self, tile: Tile, examples: Sequence[Example]) -> tuple[Numbers, Plane]:
-        """Those that pass the filters and are like the examples, if there are any; and their confidence."""
+    def query(self, examples: Sequence[Example], tiles: Sequence[Tile]) -> list[Example]:
+        """What to seek, given the clicked objects and a few of the scene's tiles."""
+
+    def objects(self, tile: Tile, query: Sequence[Example]) -> tuple[Numbers, Plane]:
+        """Those that pass the filters and answer the query, if there is one; and their confidence."""
 
     def draw(self, tile: Tile, numbers: Numbers, confidence: Plane, least: float) -> Plane:
         """The confidence at each pixel. `least` is what will count as changed."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from landshift.detectors.anychange.engine import Engine, open_engine
-from landshift.detectors.anychange.pattern import novelty
+from landshift.detectors.anychange.pattern import Pattern
 from landshift.detectors.anychange.request import Request, View
 from landshift.detectors.anychange.survey import (
     Outline,
@@ -58,7 +58,7 @@ def scan(view: View, request: Request, threads: int) -> Survey:
         for number in distinct([one.box for one in found], [one.quality for one in found]):
             outlines += _enlarged(found[number], date, cell_px // MASK_PX_PER_CELL, view.observed)
     spread = [resizing(count, count * cell_px) for count in angles.shape]
-    return measure(outlines, cells, spread, novelty(view.pictures, view.observed), angles)
+    return measure(outlines, cells, spread, Pattern.of(view).novelty, angles)
 
 
 def _prompts(observed: NDArray[np.bool_], step_px: int, zoom: float, dense: NDArray[np.bool_]) -> Tensor:

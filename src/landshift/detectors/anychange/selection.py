@@ -23,11 +23,11 @@ def by_otsu(tiles: Iterable[tuple[Window, Tile]], rules: Rules) -> float:
     return float(_EDGES[1 + between.argmax()])
 
 
-def by_rank(tiles: Iterable[tuple[Window, Tile]], rules: Rules, examples: Sequence[Example], count: int) -> float:
+def by_rank(tiles: Iterable[tuple[Window, Tile]], rules: Rules, query: Sequence[Example], count: int) -> float:
     """The confidence of the last of the `count` surest objects. Each counts in the tile that holds its middle."""
     best = np.zeros(0, np.float32)
     for core, tile in tiles:
-        numbers, confidence = rules.objects(tile, examples)
+        numbers, confidence = rules.objects(tile, query)
         boxes, start = tile.survey.box[numbers], [part.start for part in core.within(tile.patch.window)]
         middles = boxes[:, :2] + boxes[:, 2:] // 2 - start
         counted = ((middles >= 0) & (middles < core.shape)).all(axis=1) & (confidence >= STEP_DEGREES)

@@ -15,11 +15,11 @@ ZOOMS = (0.5, 1, 2, 4)
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "default": {
         "encoder": "sam2.1-hiera-tiny",
-        "angle": (37.0, 24.0),
-        "quality": 0.3,
-        "stability": 0.5,
+        "angle": (33.0, 24.0),
+        "quality": (0.2, 0.1),
+        "stability": (0.5, 0.35),
         "largest": 0.8,
-        "similarity": 40.0,
+        "similarity": 42.0,
         "ground": True,
     },
     "faithful": {

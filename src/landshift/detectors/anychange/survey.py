@@ -50,7 +50,7 @@ class Survey:
     mean_angle: Plane
     """The mean over the object of `angles`."""
     novelty: Plane
-    """See `pattern.novelty`; its root mean square over the object."""
+    """See `Pattern`; its root mean square over the object."""
     angles: Plane
     """Degrees between the dates at each place in the tile, as a plane that may be coarser than its pixels."""
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from landshift.evaluation.metrics import SCORE_TITLES
 from landshift.experiments.tune.search import Search
@@ -54,5 +54,6 @@ def plot_search(found: Search, space: Space, title: str) -> Figure:
         axes = scored(key, places, places[found.trials.index(best)])
         if getattr(distribution, "log", False):
             axes.set_xscale("log")
+            axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
     return figure

@@ -13,8 +13,8 @@ from landshift.errors import SettingError
 _USUAL: dict[tuple[str, str | None], dict[str, str]] = {
     ("spectral", None): {"false_alarms": "0.000001:0.2", "context_px": "0:5:0.2"},
     ("anychange", "default"): {
-        "quality": "0.2:0.7:0.05",
-        "stability": "0.5:0.9:0.05",
+        "quality": "0.1:0.6:0.05",
+        "stability": "0.35:0.9:0.05",
         "largest": "0.005:0.9",
         "ground": "true,false",
     },
