@@ -48,9 +48,8 @@ def test_the_map_depends_on_neither_workers_nor_area_nor_cache(detect, tmp_path,
     first, second = own_cache.rglob("*.anychange")
     first.write_bytes(first.read_bytes()[:-40])
     second.write_bytes(second.read_bytes()[:300] + bytes(9) + second.read_bytes()[309:])
-    inside = read(
-        detect(workers=5, aoi=write_geojson(tmp_path / "aoi.json", {"": box((5, 35), (262, 290))}))[0].score_path
-    )
+    aoi = write_geojson(tmp_path / "aoi.json", {"": box((5, 35), (262, 290))})
+    inside = read(detect(workers=5, aoi=aoi)[0].score_path)
     np.testing.assert_array_equal(inside[:, 5:35, 262:290], score[:, 5:35, 262:290])
 
 
