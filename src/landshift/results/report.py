@@ -3,11 +3,11 @@
 import datetime
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import shapely
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from landshift.analysis.patches import LINEAR_ELONGATION, SHAPELESS_PX
 from landshift.analysis.place import describe_axis
@@ -29,20 +29,9 @@ def write_report(
     largest: Sequence[shapely.Geometry],
     zones: Sequence[ZoneRow],
 ) -> None:
-    templates = Environment(
-        loader=PackageLoader("landshift.results"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, period=period, listed=listed)
-    templates.globals.update(
-        amount=lambda px, ha: str(Amount("", px, ha)), length=_length, rounded=figure, coordinates=coordinates
-    )
     metres_across, squash, north = as_shown(grid)
     frame = overview.frame
-    page = templates.get_template("report.html").render(
+    page = _template().render(
         s=summary,
         pictures=overview.data_urls(),
         aspect=frame.width / (frame.height * squash),
@@ -60,6 +49,23 @@ def write_report(
         alignment=describe_shift(summary.shift),
     )
     path.write_text(page, encoding="utf-8", errors="replace")
+
+
+@cache
+def _template() -> Template:
+    """Compiling it takes a fifth of a small run, which a long-lived process need not repeat."""
+    templates = Environment(
+        loader=PackageLoader("landshift.results"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, period=period, listed=listed)
+    templates.globals.update(
+        amount=lambda px, ha: str(Amount("", px, ha)), length=_length, rounded=figure, coordinates=coordinates
+    )
+    return templates.get_template("report.html")
 
 
 def describe_shift(shift: ShiftRecord | None) -> str:

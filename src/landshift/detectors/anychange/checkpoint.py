@@ -42,8 +42,9 @@ class Checkpoint:
         return cls(name)
 
     @property
-    def is_published(self) -> bool:
-        return str(self.source).removeprefix("facebook/") in PUBLISHED
+    def name(self) -> str:
+        """One that means the same from any working folder."""
+        return short if (short := str(self.source).removeprefix("facebook/")) in PUBLISHED else str(self.source)
 
     def folder(self) -> Path:
         """Downloads it, the first time."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from landshift.analysis.classes import PALETTE, ChangeClass
 from landshift.detectors.anychange.cache import Cache
-from landshift.detectors.anychange.checkpoint import Checkpoint
+from landshift.detectors.anychange.checkpoint import PUBLISHED, Checkpoint
 from landshift.detectors.anychange.default import DefaultRules, quiet_angle
 from landshift.detectors.anychange.faithful import FaithfulRules
 from landshift.detectors.anychange.points import Click, locate
@@ -46,8 +46,8 @@ class AnyChange:
             if clicked
             else "It sees objects and ground of any kind that look different: buildings, roads, fields, woods, water. "
             "It cannot name them, and a strong change of season can pass for change.",
-            licence=CODE_LICENCE if self._checkpoint.is_published else f"That of {self._checkpoint.source}",
-            settings=self._settings.in_use() | {"encoder": str(self._checkpoint.source)},
+            licence=CODE_LICENCE if self._checkpoint.name in PUBLISHED else f"That of {self._checkpoint.source}",
+            settings=self._settings.in_use() | {"encoder": self._checkpoint.name},
             sets_threshold=clicked
             or self._settings.faithful
             or self._settings.select != "fixed"

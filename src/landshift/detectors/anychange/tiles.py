@@ -52,6 +52,8 @@ class Tiles:
             patch = pair.read(core.grown(self.margin_px) & self.frame)
             return self.of(patch) if patch.observed[core.within(patch.window)].any() else None
 
+        if cores:
+            progress(stage, 0, len(cores))
         for done, (core, tile) in enumerate(zip(cores, ordered_map(work, cores, workers), strict=True), 1):
             progress(stage, done, len(cores))
             if tile is not None:

@@ -8,7 +8,8 @@ import transformers
 from transformers.utils import logging
 
 from landshift.errors import ModelError
-from landshift.nn.sam.model import Sam
+from landshift.nn.sam.decoder import MASK_PX_PER_CELL
+from landshift.nn.sam.model import CELL_PX, Sam
 
 # SAM 2.1 is published as its video model, of which the image model is a part.
 _CLASSES = {"sam": "SamModel", "sam2": "Sam2Model", "sam2_video": "Sam2Model"}
@@ -32,7 +33,10 @@ def load_sam(folder: Path, device: torch.device, dtype: torch.dtype) -> Sam:
             attn_implementation="sdpa",
             output_loading_info=True,
         )
-    except MemoryError:
+        if missing := sorted(found["missing_keys"]):
+            raise ValueError(f"it lacks {len(missing)} of SAM's tensors, such as {missing[0]}")
+        return _tried(Sam(net, device, dtype))
+    except (MemoryError, torch.OutOfMemoryError):
         raise
     except Exception as error:  # those of transformers and safetensors share no other base class
         cause = str(error).strip().partition("\n")[0].rstrip(".")
@@ -41,6 +45,12 @@ def load_sam(folder: Path, device: torch.device, dtype: torch.dtype) -> Sam:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
-    if missing := sorted(found["missing_keys"]):
-        raise ModelError(f"{folder} lacks {len(missing)} of SAM's tensors, such as {missing[0]}. {way_out}")
-    return Sam(net, device, dtype)
+
+
+@torch.inference_mode()
+def _tried(sam: Sam) -> Sam:
+    """A config can describe shapes that no published SAM has."""
+    logits, _ = sam.masks(sam.encode(torch.zeros(3, 2 * CELL_PX, 2 * CELL_PX)), torch.zeros(1, 2))
+    if logits.shape[2] != 2 * MASK_PX_PER_CELL:
+        raise ValueError(f"its cells are not {CELL_PX} pixels wide")
+    return sam
