@@ -1,33 +1,11 @@
 """The report, in a real browser."""
 
-import os
-import shutil
-
-import cv2
 import numpy as np
 import pytest
 from affine import Affine
-from playwright.sync_api import sync_playwright
 
+from tests.browsing import colour_at
 from tests.scenery import GRID, box, cleared_pair, forest, noisy, painted, run, write_geojson, write_pair
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
-
-
-def colour_at(page, across, down):
-    """Red, green and blue on the stage, at shares of its width and height."""
-    picture = cv2.imdecode(np.frombuffer(page.locator("#stage").screenshot(), np.uint8), cv2.IMREAD_COLOR_RGB)
-    row, col = int(down * picture.shape[0]), int(across * picture.shape[1])
-    return picture[row - 4 : row + 4, col - 4 : col + 4].mean(axis=(0, 1))
 
 
 @pytest.mark.parametrize("width", [1280, 375])
@@ -45,13 +23,13 @@ def test_it_works_offline_and_shows_names_as_text(tmp_path, browser, width):
     assert result.summary.caption in page.inner_text("main") and name in page.inner_text("main")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
-    red, green, _ = colour_at(page, 0.35, 0.4)
+    red, green, _ = colour_at(page.locator("#stage"), 0.35, 0.4)
     assert red > 1.5 * green, "the map lies over the clearing"
     page.uncheck("#show")
-    red, green, _ = colour_at(page, 0.35, 0.4)
+    red, green, _ = colour_at(page.locator("#stage"), 0.35, 0.4)
     assert green > red, "left of the divider is the forest"
     page.locator("#swipe").click(position={"x": 20, "y": 60})
-    red, green, _ = colour_at(page, 0.35, 0.4)
+    red, green, _ = colour_at(page.locator("#stage"), 0.35, 0.4)
     assert red > green, "after the swipe it is bare soil"
 
 
@@ -61,5 +39,5 @@ def test_a_south_up_image_is_shown_north_up(tmp_path, browser):
     result, _ = run(tmp_path, *write_pair(tmp_path, ground, noisy(after), transform=GRID @ Affine.scale(1, -1)))
     page = browser.new_page()
     page.goto(result.report_path.as_uri())
-    red, green, _ = colour_at(page, 0.2, 0.17)
+    red, green, _ = colour_at(page.locator("#stage"), 0.2, 0.17)
     assert red > 1.5 * green and "north-west" in result.summary.caption

@@ -24,6 +24,7 @@ from landshift.cli.importing import import_checkpoint
 from landshift.cli.inspect import inspect
 from landshift.cli.mcp import mcp
 from landshift.cli.models import models
+from landshift.cli.serve import serve
 from landshift.cli.split import split
 from landshift.cli.synth import synth
 from landshift.cli.train import train
@@ -46,6 +47,7 @@ _COMMANDS: dict[str, Callable[..., None] | App] = {
     "describe": describe,
     "chat": chat,
     "mcp": mcp,
+    "serve": serve,
     "demo": demo,
     "models": models,
     "train": train,

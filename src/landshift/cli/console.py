@@ -17,6 +17,7 @@ _EXTRA_MODULES = {
     "agent": ("openai", "mcp"),
     "torch": ("torch", "accelerate", "tensorboard", "timm", "onnx", "safetensors", "numba", "transformers"),
     "tune": ("optuna",),
+    "web": ("nicegui", "rio_tiler"),
 }
 
 
