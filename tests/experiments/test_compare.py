@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+from itertools import product
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -9,7 +11,7 @@ import pytest
 from landshift.cli.app import run
 from landshift.experiments.compare.study import read_study
 from landshift.training.recipe import read_toml
-from tests.datasets.toy import toy_pair, write_dataset, write_image
+from tests.datasets.toy import toy_pair, write_dataset, write_example, write_image
 
 STUDIES = sorted((Path(__file__).parents[2] / "recipes/compare").glob("*.toml"))
 STUDY = """
@@ -96,3 +98,38 @@ def test_every_row_of_our_studies_has_a_recipe(file):
     study = read_study(file, dict.fromkeys(read_toml(file).get("inputs", {}), "somewhere"))
     trained = [variant for variant in study.variants() if variant.row.trained]
     assert [study.recipe_for(variant, 5).seed for variant in trained] == [5] * len(trained)
+
+
+def test_folders_that_look_alike_get_their_own_rows_and_scores(tmp_path, capsys):
+    dataset, out = write_dataset(tmp_path / "toy"), tmp_path / "out"
+    for network, index in product(("right", "blind"), range(2)):
+        mask = tmp_path / network / f"masks/pair{index}.tif"
+        write_image(mask, toy_pair(20 + index)[2] * np.uint8(network == "right"))
+        os.utime(mask, (0, 0))
+    command = [dataset, "--predictions", tmp_path / "right/masks", "--predictions", tmp_path / "blind/masks", "-o", out]
+    assert {name: row["f1"] for name, row in compared(capsys, *command).items()} == {"right-masks": 1, "blind-masks": 0}
+    (out / "figures/mine.png").touch()
+    compared(capsys, *command)
+    assert (out / "figures/mine.png").exists()
+
+
+def test_a_pair_that_moves_to_the_test_split_is_scored(tmp_path, capsys):
+    for seed in range(2):
+        write_example(tmp_path / "toy", f"pair{seed}", *toy_pair(seed))
+        write_image(tmp_path / f"masks/pair{seed}.png", toy_pair(seed)[2] * np.uint8(seed))
+    for tested in range(2):
+        (tmp_path / "toy/test.txt").write_text(f"pair{tested}")
+        (tmp_path / "toy/train.txt").write_text(f"pair{1 - tested}")
+        rows = compared(capsys, tmp_path / "toy", "--predictions", tmp_path / "masks", "-o", tmp_path / "out")
+        assert rows["masks"]["f1"] == tested
+
+
+def test_nothing_is_trained_where_there_is_no_test_split(tmp_path, capsys):
+    dataset = write_dataset(tmp_path / "toy") / "train"
+    assert run(["compare", str(dataset), "--arch", "compact", "-o", str(tmp_path / "out")]) == 2
+    assert "trained and scored on the same pairs" in capsys.readouterr().err
+
+
+def test_a_grid_of_seeds_is_refused_since_its_rows_would_be_the_same(tmp_path, capsys):
+    assert run(["compare", str(tmp_path), "--grid", "seed=1,2", "-o", str(tmp_path / "out")]) == 2
+    assert "--seeds" in capsys.readouterr().err

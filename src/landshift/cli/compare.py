@@ -63,19 +63,17 @@ def compare(
     from landshift.experiments.compare.compare import PAGE_FILE
     from landshift.experiments.compare.compare import compare as run
     from landshift.experiments.compare.store import Store
-    from landshift.experiments.compare.study import read_study
+    from landshift.experiments.compare.study import read_study, short_names
 
-    values = {
-        key: value if isinstance(value, list) else str(value).split(",") for key, value in parse_typed(grid).items()
-    }
+    values = {key: _listed(value) for key, value in parse_typed(grid, "--grid").items()}
+    at_hand = [*({"model": name} for name in model), *({"predictions": path} for path in predictions)]
     rows: list[dict[str, Any]] = [
-        *({"name": Path(name).name or name, "model": name} for name in model),
-        *({"name": Path(path).resolve().name, "predictions": path} for path in predictions),
+        *({"name": name, **row} for name, row in zip(short_names([*model, *predictions]), at_hand, strict=True)),
         *({"name": name, "train": {"network.architecture": name}, "grid": values} for name in arch),
     ]
     if values and not arch:
         rows.append({"name": "trained", "grid": values})
-    study = read_study(recipe and recipe.expanduser(), parse_assignments(given), only).amended(
+    study = read_study(recipe and recipe.expanduser(), parse_assignments(given, "--with"), only).amended(
         rows, parse_typed(settings), seeds=seeds, steps=steps, minutes=minutes, protocol=protocol
     )
     if any(row.trained for row in study.rows):
@@ -101,3 +99,7 @@ def compare(
         say(found.as_markdown() + (f"\nWith the figures: {out / PAGE_FILE}" if out else ""))
     if failed := [line.variant.name for line in found.lines if line.faults]:
         raise LandshiftError(f"The table is not whole: {'; '.join(failed)} failed. Mend that, and run it again.")
+
+
+def _listed(value: Any) -> list[Any]:
+    return value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]

@@ -52,7 +52,7 @@ def parse_assignments(texts: tuple[str, ...], flag: str = "--set") -> dict[str, 
     return settings
 
 
-def parse_typed(texts: tuple[str, ...]) -> dict[str, Any]:
+def parse_typed(texts: tuple[str, ...], flag: str = "--set") -> dict[str, Any]:
     """Values as TOML spells them, but with quotes and a list's brackets optional."""
 
     def typed(text: str) -> Any:
@@ -63,4 +63,4 @@ def parse_typed(texts: tuple[str, ...]) -> dict[str, Any]:
                 continue
         return text
 
-    return {key: typed(text) for key, text in parse_assignments(texts).items()}
+    return {key: typed(text) for key, text in parse_assignments(texts, flag).items()}

@@ -4,21 +4,23 @@ import base64
 import io
 import json
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from landshift.datasets.description import UNSPLIT
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.detectors.registry import open_detector
-from landshift.errors import LandshiftError, SettingError
+from landshift.errors import DatasetError, LandshiftError, SettingError
 from landshift.evaluation.metrics import SCORE_TITLES
-from landshift.experiments.compare.figures import draw_figures
+from landshift.experiments.compare.figures import STEMS, draw_figures
 from landshift.experiments.compare.models import Models
 from landshift.experiments.compare.scoring import Course
 from landshift.experiments.compare.store import Store
-from landshift.experiments.compare.study import Study, Variant
+from landshift.experiments.compare.study import Study, Variant, short_names
 from landshift.experiments.compare.table import TITLES, Comparison, Line
 from landshift.pipeline.choice import is_auto
 from landshift.progress import Progress, silent
@@ -44,14 +46,18 @@ def compare(
     """Rows are trained on the first data set, and scored on all. One that fails is noted, and the rest go on."""
     variants = study.variants()
     _check(study, variants)
-    names = [path.resolve().name for path in datasets]
-    names = names if len(set(names)) == len(names) else list(map(str, datasets))
     courses = [
         Course(name, path, split, data, store, progress, study.bertscore)
-        for name, path in dict(zip(names, datasets, strict=True)).items()
+        for name, path in dict(zip(short_names(datasets), datasets, strict=True)).items()
     ]
     for course in courses:  # so that a fault in any shows before hours of training
-        course.bench if set(study.metrics) & SCORE_TITLES.keys() else course.caption_bench
+        bench = course.bench if set(study.metrics) & SCORE_TITLES.keys() else course.caption_bench
+        trains_here = course is courses[0] and any(row.trained and not row.on for row in study.rows)
+        if trains_here and bench.files.name in (UNSPLIT, "train") and not data.allow_overlap:
+            raise DatasetError(
+                f"Rows would be trained and scored on the same pairs, those of {bench.files}. "
+                "Make a test split with `landshift split`."
+            )
     models = Models(study, datasets[0], data, store, device, progress)
     lines = [Line(variant, {course.name: [] for course in courses}) for variant in variants]
     for line in lines:
@@ -111,7 +117,8 @@ def _run(line: Line, seed: int, models: Models, courses: Sequence[Course], worke
 def _write(out: Path, found: Comparison, courses: Sequence[Course]) -> None:
     pictures = []
     for stale in (out / "figures").glob("*.png"):
-        stale.unlink()
+        if re.fullmatch(STEMS, stale.stem):
+            stale.unlink()
     with matplotlib.rc_context({"text.parse_math": False}):  # names are text, dollar signs and all
         for stem, caption, figure in draw_figures(found, courses):
             figure.savefig(png := io.BytesIO(), dpi=110)

@@ -13,6 +13,8 @@ from landshift.experiments.compare.scoring import PANEL_PX, Course
 from landshift.experiments.compare.study import FRACTION, Variant
 from landshift.experiments.compare.table import TITLES, Comparison, Line
 
+STEMS = r"bars|labels|precision-recall|panels-\d+-\d+"
+"""Of the files that `draw_figures` may give."""
 _MODELS_ACROSS = 6
 
 

@@ -12,7 +12,7 @@ from landshift.datasets.description import DESCRIPTION_FILE
 from landshift.datasets.layout import find_dataset
 from landshift.datasets.options import DataOptions
 from landshift.errors import SettingError
-from landshift.experiments.compare.store import Store, stamp
+from landshift.experiments.compare.store import Store, content_stamp, stamp
 from landshift.experiments.compare.study import FRACTION, Study, Variant
 from landshift.progress import Progress
 
@@ -103,15 +103,18 @@ class Models:
         return Model(str(folder))
 
 
-def data_stamp(dataset: Path, data: DataOptions) -> tuple[str, dict[str, object]]:
+def data_stamp(dataset: Path, data: DataOptions) -> tuple[object, ...]:
     """Of the data set's own files, since a comparison may be written inside its folder."""
     splits = find_dataset(dataset, data).splits()
-    files = [path for split in splits for one in split.examples for path in (one.before, one.after, one.label)]
+    examples = [one for split in splits for one in split.examples]
+    files = [path for one in examples for path in (one.before, one.after, one.label, one.unchanged)]
+    areas = [Path(one.labelled_area.partition("#")[0]) for one in examples if one.labelled_area]
     captions = [dataset / split.about.captions for split in splits if split.about.captions]
-    return stamp([*files, *captions, dataset / DESCRIPTION_FILE, data.subset]), asdict(data)
+    members = {split.name: [one.name for one in split.examples] for split in splits}
+    return stamp([*files, *areas, *captions, dataset / DESCRIPTION_FILE]), members, asdict(data)
 
 
 def model_stamp(source: str) -> str:
     """A name alone stands for a detector that has no files."""
     path = SHIPPED_FOLDER / source if source in shipped_names() else Path(source)
-    return stamp([path]) if path.exists() else source
+    return content_stamp(path) if path.exists() else source

@@ -20,7 +20,7 @@ from landshift.evaluation.error_maps import Picture, error_map
 from landshift.evaluation.evaluate import Bench, Protocol
 from landshift.evaluation.tally import Masks
 from landshift.experiments.compare.models import Model, data_stamp, model_stamp
-from landshift.experiments.compare.store import Store
+from landshift.experiments.compare.store import Store, content_stamp
 from landshift.experiments.compare.study import Variant
 from landshift.pipeline.choice import is_auto
 from landshift.progress import Progress
@@ -81,7 +81,8 @@ class Course:
                 "protocol": protocol,
                 "settings": row.set | (variant.point if row.model else {}),
             }
-        made_from = (__version__, self._stamp, self.split, model_stamp(model.source), how.get("settings"), protocol)
+        files = content_stamp(Path(model.source)) if row.predictions else model_stamp(model.source)
+        made_from = (__version__, self._stamp, self.split, files, how.get("settings"), protocol)
         folder = self.store.place("scores", f"{variant.name} on {self.name}", *made_from, self.bertscore)
         if not (folder / _RECORD_FILE).exists():
             scored = self._score(folder, how | {"device": device, "workers": workers})

@@ -36,7 +36,18 @@ def digest(value: Any) -> str:
 
 def stamp(paths: Iterable[Path | None]) -> str:
     """Changes whenever one of the files, or a file in one of the folders, does."""
-    files = {file for path in paths if path for file in (path.rglob("*") if path.is_dir() else [path])}
-    return digest(
-        [(file.name, (seen := file.stat()).st_size, seen.st_mtime_ns) for file in sorted(files) if file.is_file()]
-    )
+    return digest([(file.name, (seen := file.stat()).st_size, seen.st_mtime_ns) for file in _files(paths)])
+
+
+def content_stamp(path: Path) -> str:
+    """Slower, but it tells apart two models' files that have the same names, sizes and times, as from an archive."""
+    hashes = []
+    for file in _files([path]):
+        with file.open("rb") as opened:
+            hashes.append((file.name, hashlib.file_digest(opened, "sha256").hexdigest()))
+    return digest(hashes)
+
+
+def _files(paths: Iterable[Path | None]) -> list[Path]:
+    found = {file for path in paths if path for file in (path.rglob("*") if path.is_dir() else [path])}
+    return sorted(filter(Path.is_file, found))

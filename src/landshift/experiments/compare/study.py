@@ -1,7 +1,7 @@
 """A study: what `compare` is to put side by side, as read from TOML and the command line."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -96,7 +96,7 @@ class Study(BaseModel):
             if len(found) * len(self.seeds) > MOST_RUNS:
                 raise SettingError(f"The study has over {MOST_RUNS:,} runs. Take fewer values or seeds.")
         if not found:
-            raise SettingError("There is nothing to compare. Give --model, --predictions, --arch or --recipe.")
+            raise SettingError("There is nothing to compare. Give --model, --predictions, --arch, --grid or a study.")
         return [*found.values()]
 
     def amended(
@@ -118,6 +118,8 @@ class Study(BaseModel):
         recipe = read_recipe(Path(file) if file else None, architecture and str(architecture))
         recipe = recipe.changed(flattened(self.train), "The study's [train]")
         changes = {key: value for key, value in variant.changes.items() if (key, value) != (FRACTION, 0)}
+        if "seed" in changes.keys() | self.train.keys():
+            raise SettingError("Every row is trained with the study's seeds. Leave out the key seed, and give --seeds.")
         changed = recipe.changed(changes | {"seed": seed}, f"The row {variant.name!r}")
         return changed.within(steps=self.steps, minutes=self.minutes)
 
@@ -153,6 +155,18 @@ def read_study(file: Path | None, given: Mapping[str, str], only: Sequence[str] 
     return study.model_copy(update={"rows": rows, "recipe": located(study.recipe)})
 
 
+def short_names(paths: Sequence[str | Path]) -> list[str]:
+    """The last part of each path, and of those that end alike, as many parts as tell them apart."""
+    all_parts = [Path(path).resolve().parts for path in paths]
+
+    def name(parts: tuple[str, ...]) -> str:
+        others = [other for other in all_parts if other != parts]
+        count = next(count for count in itertools.count(1) if all(parts[-count:] != other[-count:] for other in others))
+        return "-".join(parts[-count:])
+
+    return [*map(name, all_parts)]
+
+
 def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """With dotted keys. A table of losses stays whole, since it replaces the recipe's."""
     flat: dict[str, Any] = {}
@@ -168,7 +182,9 @@ def _validated(table: dict[str, Any], source: str) -> Study:
 
 def _points(row: Row) -> Iterator[Variant]:
     grid = flattened(row.grid)
-    return (Variant(row=row, point=dict(zip(grid, values, strict=True))) for values in product(*grid.values()))
+    return (
+        Variant(row=row, point=dict(zip(grid, values, strict=True))) for values in itertools.product(*grid.values())
+    )
 
 
 def _shown(key: str, value: Any) -> str:
