@@ -18,6 +18,8 @@ def test_our_recipes_can_be_read(file):
         ("[schedule]\ncrop_px = 100", "multiple of 32"),
         ("[network.settings]\nbands = 4", "bands comes from the data"),
         ("[[stages]]\nschedule.minutes = 4", "the stages share them"),
+        ('[model]\nclasses = ["No change", "built"]', 'leave out "no change"'),
+        ("[schedule]\ncrop_px = 32000", "less than or equal to 2048"),
         ("steps: 3", "is not TOML"),
     ],
 )
@@ -34,3 +36,8 @@ def test_a_stage_changes_only_what_it_names(tmp_path):
     assert (first.schedule.steps, second.schedule.steps) == (9, 4000)
     assert (first.schedule.batch, first.schedule.crop_px) == (4, 64)
     assert (second.augmentation.blur, second.augmentation.relight) == (1, 0)
+
+
+def test_a_stages_steps_replace_the_recipes_epochs():
+    recipe = Recipe(schedule={"epochs": 9}, stages=[{"schedule": {"steps": 20}}, {}])
+    assert [stage.schedule.epochs for stage in recipe.whole_stages()] == [None, 9]

@@ -1,5 +1,6 @@
 """`landshift train`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from cyclopts import Parameter
 from landshift.cli.console import print_json, progress_bars, require_extra, say_facts
 from landshift.cli.data_flags import DataFlags
 from landshift.cli.options import AsJson, NetworkSettings, WithOnnx, parse_typed
+from landshift.datasets.options import AS_FOUND, DataOptions
 
 
 def train(
@@ -115,6 +117,19 @@ def train(
             if "cider" in scores
             else "",
             "Curves": f"{out / 'training'} has curves.png, and logs for TensorBoard",
-            "Next": f"landshift evaluate {dataset} --model {out}",
+            "Next": _next_step(dataset, out, data or AS_FOUND),
         },
     )
+
+
+def _next_step(dataset: Path, bundle: Path, data: DataOptions) -> str:
+    from landshift.datasets.layout import find_dataset
+
+    if "test" not in find_dataset(dataset.expanduser(), data).finders:
+        return (
+            f"landshift detect BEFORE AFTER -o RESULT --model {shlex.quote(str(bundle))} "
+            "(there is no test split to evaluate it on; landshift split makes one before training)"
+        )
+    given = {key: value for key, value in vars(data).items() if value != getattr(AS_FOUND, key)}
+    flags = [f"--{key.replace('_', '-')}{'' if value is True else f'={value}'}" for key, value in given.items()]
+    return shlex.join(["landshift", "evaluate", str(dataset), "--model", str(bundle), *flags])

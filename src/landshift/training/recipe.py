@@ -51,6 +51,13 @@ class Description(_Table):
     training_data: str | None = None
     licence: str | None = None
 
+    @field_validator("classes")
+    @classmethod
+    def _of_change_alone(cls, classes: list[str] | None) -> list[str] | None:
+        if classes and len({"no change", *map(str.casefold, classes)}) <= len(classes):
+            raise ValueError('name each class of change once, and leave out "no change"')
+        return classes
+
 
 class Network(_Table):
     architecture: str | None = None
@@ -95,10 +102,10 @@ class Schedule(_Table):
     minutes: Positive | None = None
     total_steps: int | None = Field(default=None, ge=1)
     """Where either is given, the steps of all the stages are scaled to it."""
-    batch: int = Field(default=16, ge=2)
+    batch: int = Field(default=16, ge=2, le=65536)
     """Crops in a step, over all processes and passes."""
     accumulate: int = Field(default=1, ge=1)
-    crop_px: int = Field(default=128, ge=32, multiple_of=32)
+    crop_px: int = Field(default=128, ge=32, le=2048, multiple_of=32)
     learning_rate: Positive | None = None
     """By default, the architecture's own."""
     decay: Literal["cosine", "linear", "constant"] = "cosine"
@@ -186,7 +193,8 @@ class Recipe(_Table):
 
     def whole_stages(self) -> list[Stage]:
         def laid_over(table: _Table, own: _Table) -> Any:
-            return table.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
+            said = {key: getattr(own, key) for key in own.model_fields_set}
+            return table.model_copy(update={"epochs": None} | said if "steps" in said else said)
 
         return [
             stage.model_copy(

@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from landshift.datasets.listing import plain
 from landshift.datasets.scene import UNLABELLED, Scene
 from landshift.training.crops import ANY_KIND
 
@@ -29,9 +30,10 @@ def share_of(scenes: Sequence[Scene], fraction: float, seed: int) -> Iterator[Sc
 def recoded(scene: Scene, names: Sequence[str], classes: Sequence[str]) -> Scene:
     """A scene whose label values have those `names`, for a network with those `classes`."""
     values = np.full(256, 1 if len(classes) == 2 else ANY_KIND, np.uint8)
-    for value, name in enumerate(names):
-        if name in classes:
-            values[value] = classes.index(name)
+    known = [*map(plain, classes)]
+    for value, name in enumerate(map(plain, names)):
+        if name in known:
+            values[value] = known.index(name)
     values[[0, UNLABELLED]] = 0, UNLABELLED
     return replace(scene, label=values[scene.label])
 

@@ -49,6 +49,8 @@ def draft_card(
     normalisation = said.normalisation or (old.normalisation if old and old.bands == bands else usual)
     if normalisation is None or not len(normalisation.mean) == len(normalisation.std) == len(bands):
         raise SettingError(f"The recipe's normalisation needs a mean and a std for each of {', '.join(bands)}.")
+    if min(normalisation.std) <= 0:
+        raise SettingError("The recipe's normalisation has a std of 0 or less. Give values above 0.")
     size_m = said.pixel_size_m or training.pixel_size_m
     suits = old.suits_pixel_size_m if old and old.pixel_size_m == size_m else None
     own_licence = "Not stated: the terms of its training data apply."
