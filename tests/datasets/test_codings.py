@@ -43,6 +43,8 @@ def loaded(root, stored, classes, dtype="uint8", nodata=None, **options):
         ((BLACK, RED), "uint8", None),
         ((BLACK, BLUE), "uint8", None),
         ((WHITE, RED), "uint8", None),
+        (((68, 1, 84), (253, 231, 37)), "uint8", None),
+        ((RED, BLUE), "uint8", None),
         (((*BLACK, 255), (*WHITE, 255)), "uint8", None),
     ],
 )
@@ -115,3 +117,21 @@ def test_an_image_in_place_of_a_label_is_refused(root):
     write_image(root / "label/a.png", AFTER)
     with pytest.raises(DatasetError, match="no coding that landshift knows"):
         load_split(root)
+
+
+def test_ones_and_twos_may_have_unlabelled_pixels(root):
+    np.testing.assert_array_equal(loaded(root, (1, 2, 255), THREE).scenes[0].label, np.choose(THREE, (0, 1, 255)))
+
+
+@pytest.mark.parametrize(
+    ("stored", "coding"),
+    [
+        ((1, 2, 3), "1=no change,*=change"),
+        ((255, 1, 1), "255=no change,1=change"),
+        ((1, 2, 0), "1=no change,*=change,0=change"),
+    ],
+)
+def test_labels_that_would_be_nearly_all_change_need_their_coding_stated(root, stored, coding):
+    with pytest.raises(DatasetError, match="not clear which value means no change"):
+        loaded(root, stored, THREE)
+    np.testing.assert_array_equal(loaded(root, stored, THREE, coding=coding).scenes[0].label, CHANGED)

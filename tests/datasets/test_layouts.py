@@ -190,3 +190,17 @@ def test_oscds_bands_and_its_label_of_ones_and_twos_agree_with_its_pictures():
     bands, pictures = (load_split(DATA / "oscd/bercy", None, how).scenes[0] for how in (options, DataOptions()))
     assert len(bands.before) == 6
     np.testing.assert_array_equal(bands.changed, pictures.changed & bands.labelled)
+
+
+def test_lists_may_spell_their_splits_out(tmp_path):
+    for seed, word in enumerate(("Training", "validation", "testing")):
+        write_example(tmp_path, f"pair{seed}", *toy_pair(seed))
+        (tmp_path / f"{word}.txt").write_text(f"pair{seed}.png")
+    found = {split.name: [one.name for one in split.examples] for split in find_dataset(tmp_path).splits()}
+    assert found == {"train": ["pair0"], "val": ["pair1"], "test": ["pair2"]}
+
+
+def test_a_split_that_lacks_a_date_is_not_passed_over(tmp_path):
+    (write_dataset(tmp_path) / "val/B").rename(tmp_path / "val/C")
+    with pytest.raises(DatasetError, match="val lacks a folder"):
+        find_split(tmp_path, "val")

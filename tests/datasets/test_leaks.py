@@ -92,3 +92,14 @@ def test_other_images_of_the_same_ground_are_refused(tmp_path, col, leaks):
             load_training(tmp_path)
     else:
         assert len(load_training(tmp_path).fingerprints) == 4
+
+
+def test_an_exact_copy_is_refused_however_flat_but_a_blank_pair_is_not(tmp_path):
+    changed, blank = toy_pair(0)[2], np.full((3, 96, 80), 90, np.uint8)
+    for split in ("train", "val"):
+        write_example(write_dataset(tmp_path) / split, "blank", blank, blank, changed * 0)
+    assert len(load_training(tmp_path).validation.scenes) == 3
+    for split in ("train", "val"):
+        write_example(tmp_path / split, "flat", blank, blank + 9, changed * 255)
+    with pytest.raises(DatasetError, match=r"flat\.png shows the same image as"):
+        load_training(tmp_path)

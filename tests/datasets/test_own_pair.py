@@ -131,3 +131,28 @@ def test_places_side_by_side_are_one_data_set_and_each_needs_its_label(tmp_path)
     (tmp_path / "west/label.geojson").unlink()
     with pytest.raises(DatasetError, match="west lacks an image or its label"):
         load_split(tmp_path)
+
+
+@pytest.mark.parametrize(("typed", "name"), [(("Mine", "mine"), "mine"), (("Yes", "yes"), "change")])
+def test_the_letter_case_of_a_class_does_not_count(tmp_path, typed, name):
+    write_dates(tmp_path)
+    write_classed(tmp_path / "label.geojson", "class", dict(zip((FIRST, SECOND), typed, strict=True)))
+    split = load_split(tmp_path)
+    assert split.classes == ("no change", name)
+    np.testing.assert_array_equal(split.scenes[0].label, painted(0, {FIRST: 1, SECOND: 1}))
+
+
+def test_a_file_without_polygons_says_that_nothing_changed(tmp_path):
+    for place, classed in {"busy": {FIRST: "mine"}, "quiet": {}}.items():
+        write_dates(tmp_path / place)
+        write_classed(tmp_path / place / "label.geojson", "class", classed)
+    np.testing.assert_equal([s.label for s in load_split(tmp_path).scenes], [painted(0, {FIRST: 1}), painted(0, {})])
+    with pytest.raises(DatasetError, match="is empty"):
+        load_split(tmp_path / "quiet")
+
+
+def test_places_of_another_pixel_size_are_resampled_to_that_of_the_first(tmp_path):
+    for place, scale in {"fine": 1, "rough": 2}.items():
+        for name, values in zip(("before", "after", "label"), toy_pair(0, (64, 64)), strict=True):
+            write(tmp_path / place / f"{name}.tif", values.astype(np.uint8), transform=GRID @ Affine.scale(scale))
+    assert [scene.label.shape for scene in load_split(tmp_path).scenes] == [(64, 64), (128, 128)]

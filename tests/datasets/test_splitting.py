@@ -100,3 +100,11 @@ def test_the_users_own_description_is_never_replaced(tmp_path):
     (write_dataset(tmp_path) / "dataset.toml").write_text("pixel_size = 2")
     assert run(["split", str(tmp_path), "-o", str(tmp_path), "--overwrite"]) == 2
     assert (tmp_path / "dataset.toml").read_text() == "pixel_size = 2"
+
+
+def test_a_held_out_strip_without_change_is_warned_of(tmp_path, caplog):
+    before, after, changed = landscape(0, (200, 200))
+    changed[:], changed[95:105, 95:105] = False, True
+    write_example(tmp_path, "one", before, after, changed)
+    load_training(tmp_path)
+    assert "has no change" in caplog.text

@@ -5,12 +5,20 @@ import numpy as np
 import pytest
 
 from landshift.cli.app import run
+from landshift.datasets.fingerprints import read_fingerprints
+from landshift.datasets.leaks import seen_among
 from landshift.datasets.loading import load_split
+from landshift.datasets.options import AS_FOUND
 from landshift.datasets.synthetic.canvas import Plate
 from landshift.datasets.synthetic.clearing import Forest
+from landshift.datasets.synthetic.reading import load_synthetic
 from landshift.datasets.synthetic.roofs import Roof
 from landshift.datasets.synthetic.town import Town
 from landshift.datasets.synthetic.view import Building, View
+from landshift.datasets.traces import read_traces
+from landshift.datasets.training_data import load_training
+from landshift.errors import DatasetError
+from landshift.progress import silent
 from tests.datasets.toy import toy_pair, write_dataset, write_image
 
 
@@ -93,3 +101,30 @@ def test_bad_input_exits_2_and_writes_nothing(source, tmp_path, capsys, options,
     assert run(["synth", str(source), "-o", str(tmp_path / "out"), *options]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_any_folder_that_is_mixed_in_is_checked_against_validation_and_remembered(tmp_path):
+    real = load_training(write_dataset(tmp_path / "toy"))
+    with pytest.raises(DatasetError, match="share ground"):
+        load_synthetic(tmp_path / "toy/val", real, AS_FOUND, silent)
+    mixed = load_synthetic(tmp_path / "toy/test", real, AS_FOUND, silent)
+    assert len(seen_among(read_traces(mixed.split.files), mixed.fingerprints.training)) == 2
+
+
+def test_splitting_composed_pairs_keeps_the_fingerprints_of_their_sources(source, tmp_path):
+    assert run(["synth", str(source), "-o", str(tmp_path / "pairs"), "--count", "6", "--size", "64"]) == 0
+    assert run(["split", str(tmp_path / "pairs"), "-o", str(tmp_path / "split"), "--by", "block", "--test", "0"]) == 0
+    assert len(read_fingerprints(tmp_path / "split")) == 6
+
+
+def test_masks_that_mark_everything_are_refused(source, tmp_path, capsys):
+    for seed in range(6):
+        write_image(source / f"masks/{seed}.png", toy_pair(seed, (128, 128))[2] + np.uint8(1))
+    assert run(["synth", str(source), "-o", str(tmp_path / "out")]) == 2
+    assert "Everything is marked" in capsys.readouterr().err
+
+
+def test_labels_of_change_are_not_taken_for_forest(tmp_path, capsys):
+    (write_dataset(tmp_path / "toy") / "dataset.toml").write_text("pixel_size = 10")
+    assert run(["synth", str(tmp_path / "toy"), "-o", str(tmp_path / "out")]) == 2
+    assert "not where forest stands" in capsys.readouterr().err

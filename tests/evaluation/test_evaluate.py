@@ -143,15 +143,16 @@ def test_images_that_a_bundle_has_seen_are_refused_or_warned_of(tmp_path, capsys
     trained, validated = (Fingerprints.of_pictures(toy_pair(seed)[:1]).training for seed in (21, 10))
     Fingerprints(trained, validated).save(bundle)
     assert run(["evaluate", str(dataset), "--model", str(bundle)]) == 2
-    assert "trained on 1 of these 2 pairs" in capsys.readouterr().err
+    assert "trained on 1 of 2 pairs" in capsys.readouterr().err
     assert "flattered" in scored(capsys, dataset, "--model", bundle, "--allow-overlap")["warnings"][0]
     assert "were chosen on 1" in scored(capsys, dataset, "--model", bundle, "--split", "val")["warnings"][0]
 
 
-def test_a_test_pair_that_is_also_a_training_pair_is_refused(tmp_path, capsys):
-    write_example(write_dataset(tmp_path, 1) / "test", "copy", *toy_pair(2))
+@pytest.mark.parametrize(("seed", "split"), [(2, "training"), (11, "validation")])
+def test_a_test_pair_that_is_also_in_another_split_is_refused(tmp_path, capsys, seed, split):
+    write_example(write_dataset(tmp_path, 1) / "test", "copy", *toy_pair(seed))
     assert run(["evaluate", str(tmp_path), "--predictions", str(tmp_path / "test/label")]) == 2
-    assert "share ground" in capsys.readouterr().err
+    assert f"test and {split} splits share ground" in capsys.readouterr().err
 
 
 @needs_data

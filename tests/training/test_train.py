@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from landshift.cli.app import run
 from landshift.datasets.scene import UNLABELLED, Scene
 from landshift.training import bundling, loop
 from landshift.training.losses import mask_loss
-from landshift.training.selection import share_of
+from landshift.training.selection import recoded, share_of
 from landshift.training.validation import validate
 from tests.datasets.toy import toy_pair, write_dataset, write_example
 
@@ -241,3 +242,25 @@ def test_the_loss_is_least_at_a_soft_target():
     target = torch.full((1, 1, 8, 8), 0.3)
     losses = {score: mask_loss(torch.full_like(target, score).logit(), target) for score in (0.1, 0.28, 0.3, 0.32, 0.9)}
     assert min(losses, key=losses.get) == 0.3
+
+
+@pytest.mark.parametrize("folder", ["", "train"])
+def test_the_next_step_that_it_suggests_works(command, tmp_path, capsys, folder):
+    dataset = (tmp_path / "toy").rename(tmp_path / "my toy") / folder
+    for labels in list(dataset.rglob("label")):
+        labels.rename(labels.with_name("mine"))
+    assert run(command("next", "--steps", 2, "--no-onnx", "--label", "mine", data=dataset)) == 0
+    _, _, *suggested = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    assert suggested[0] == "detect" if folder else run(suggested) == 0
+
+
+def test_a_folder_that_cannot_be_written_is_named(command, tmp_path, capsys):
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken/training").touch()
+    assert run(command("taken", "--steps", 2)) == 2
+    assert "could not write" in capsys.readouterr().err
+
+
+def test_labels_are_matched_to_classes_in_any_letter_case():
+    scene = Scene(*np.zeros((2, 3, 1, 3), np.uint8), np.uint8([[0, 1, 2]]))
+    assert recoded(scene, ["no change", "Gone", "New"], ["no change", "new", "gone"]).label.tolist() == [[0, 2, 1]]

@@ -18,6 +18,7 @@ NO_CHANGE, CHANGE, NOT_LABELLED = "no change", "change", "unlabelled"
 
 _MOST_SHOWN = 16
 _OTHERS = "*"
+_NO_CHANGE_NAMES = ("0", "nochange", "unchanged", "background", "stable", "false", "no")
 SAY_THE_CODING = "Say what the values mean, as in --coding '0=no change,1=change,255=unlabelled'."
 
 
@@ -52,27 +53,13 @@ class Coding:
 
 
 def means_no_change(name: Key) -> bool:
-    return isinstance(name, str) and plain(name) in (
-        "0",
-        "nochange",
-        "unchanged",
-        "background",
-        "stable",
-        "false",
-        "no",
-    )
+    return isinstance(name, str) and plain(name) in _NO_CHANGE_NAMES
 
 
 def show(key: Key) -> str:
-    return (
-        key
-        if isinstance(key, str)
-        else "no data"
-        if key == MISSING
-        else f"#{key - COLOUR:06x}"
-        if key >= COLOUR
-        else str(key)
-    )
+    if key == MISSING:
+        return "no data"
+    return f"#{key - COLOUR:06x}" if isinstance(key, int) and key >= COLOUR else str(key)
 
 
 def parse_coding(text: str) -> Coding:

@@ -9,6 +9,7 @@ from pathlib import Path
 from landshift.datasets import listing
 from landshift.datasets.description import UNSPLIT, Description
 from landshift.datasets.example import Example
+from landshift.datasets.listing import SPLITS
 from landshift.errors import DatasetError
 
 Finders = dict[str, Callable[[], list[Example]]]
@@ -18,7 +19,6 @@ BEFORE_NAMES = ("a", "t1", "time1", "before", "pre", "preevent", "im1", "img1", 
 AFTER_NAMES = ("b", "t2", "time2", "after", "post", "postevent", "im2", "img2", "image2", "imgs2")
 LABEL_NAMES = ("label", "labels", "gt", "out", "changelabel", "cdmask", "change", "mask", "masks")
 _OFF_NADIR_WORDS = {"sn": {"sn", "small"}, "bn": {"bn", "big", "large"}}
-SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,21 @@ def folder_splits(base: Path, about: Description, off_nadir: str) -> Finders:
             name = listing.split_name(folder.name)
             if name not in SPLITS and UNSPLIT not in (own := _flat_splits(folder, parts, about)):
                 return own
-            finders[name] = partial(_paired, parts, about, _list_file([base, folder], name, endings=("set",)))
+            finders[name] = partial(_paired, parts, about, list_file([base, folder], name, endings=("set",)))
+    for folder in listing.subfolders(base) if finders.keys() & SPLITS else ():
+        if (name := listing.split_name(folder.name)) in SPLITS and listing.subfolders(folder):
+            finders.setdefault(name, partial(_incomplete, folder))
     return finders
+
+
+def _incomplete(split: Path) -> list[Example]:
+    raise DatasetError(f"{split} lacks a folder of images or labels that the other splits have. Add it.")
 
 
 def _flat_splits(base: Path, parts: Parts, about: Description) -> Finders:
     """Splits are given by lists, by folders within each part, or by how the names begin."""
     places = [base, *filter(None, [listing.first_named(listing.subfolders(base), ("list", "lists"))])]
-    if lists := {name: file for name in SPLITS if (file := _list_file(places, name, ("", "set", "list")))}:
+    if lists := {name: file for name in SPLITS if (file := list_file(places, name, ("", "set", "list")))}:
         return {name: partial(_paired, parts, about, file) for name, file in lists.items()}
     inside = listing.entries(parts.before)
     if folders := [entry.name for entry in inside if listing.split_name(entry.name) in SPLITS]:
@@ -82,7 +89,7 @@ def _parts(folder: Path, about: Description, off_nadir: str) -> Parts | None:
     return None if listing.is_result(label) else Parts(before, after, label)
 
 
-def _paired(parts: Parts, about: Description, list_file: Path | None = None) -> list[Example]:
+def _paired(parts: Parts, about: Description, names_file: Path | None = None) -> list[Example]:
     """Files of one name are an example, whatever their extensions."""
     if parts.label is None and about.captions is None:
         raise DatasetError(
@@ -112,7 +119,7 @@ def _paired(parts: Parts, about: Description, list_file: Path | None = None) -> 
                 "Add what is missing, or remove the unpaired files."
             )
     examples = [Example(name, before[name], after[name], labels.get(name)) for name in names]
-    return examples if list_file is None else listing.listed_in(list_file, examples)
+    return examples if names_file is None else listing.listed_in(names_file, examples)
 
 
 def _prefixed(parts: Parts, about: Description, split: str) -> list[Example]:
@@ -123,6 +130,6 @@ def _prefix(name: str) -> str:
     return listing.split_name(re.split(r"[^A-Za-z]", name)[0])
 
 
-def _list_file(folders: list[Path], split: str, endings: tuple[str, ...]) -> Path | None:
-    files = [entry for folder in folders for entry in listing.entries(folder) if entry.suffix.lower() == ".txt"]
-    return listing.first_named(files, [f"{split}{ending}txt" for ending in endings])
+def list_file(folders: list[Path], split: str, endings: tuple[str, ...] = ("",)) -> Path | None:
+    files = [entry for folder in folders for entry in listing.entries(folder)]
+    return listing.first_named(files, [f"{word}{end}txt" for word in SPLITS.get(split, [split]) for end in endings])

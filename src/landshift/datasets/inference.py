@@ -27,16 +27,42 @@ _MOST_LEVELS = 16
 _LEAST_CLASS_SHARE = 0.02
 _NEAR_GREYS = 16
 _MOST_MIDTONES = 0.4
+_LEAST_UNCHANGED_SHARE = 0.01
+_UNNAMED = ("true", "yes")
 
 
 def decide_coding(
     found: Mapping[Path, Counter[Key]], classes: Sequence[str] | None = None, stated: str | None = None
 ) -> Coding:
     """`found` counts the pixels of each key in each label. `classes` are the data set's own names by value."""
-    total: Counter[Key] = Counter()
+    total = _summed(found)
+    return _with_strays(parse_coding(stated) if stated else _inferred(total, found, classes), total)
+
+
+def require_background(found: Mapping[Path, Counter[Key]], coding: Coding) -> None:
+    """Refuse an inferred coding that has most likely taken the value for no change to be change."""
+    total, by_class = _summed(found), Counter[int | None]()
+    if not total or any(isinstance(key, str) for key in total):  # polygons and results name their classes
+        return
+    for key, count in total.items():
+        by_class[coding.value_of(key)] += count
+    del by_class[UNLABELLED], by_class[None]
+    most_of_one_class = max((count for value, count in by_class.items() if value), default=0)
+    if by_class[0] < _LEAST_UNCHANGED_SHARE * by_class.total() or (
+        len(coding.classes) > 2 and 2 * most_of_one_class > by_class.total()
+    ):
+        values = ", ".join(show(key) for key, _ in total.most_common(_MOST_LEVELS // 2))
+        raise DatasetError(
+            f"It is not clear which value means no change in labels such as {next(iter(found))}; "
+            f"their commonest values are {values}. {SAY_THE_CODING}"
+        )
+
+
+def _summed(found: Mapping[Path, Counter[Key]]) -> Counter[Key]:
+    total = Counter[Key]()
     for counts in found.values():
         total.update(counts)
-    return _with_strays(parse_coding(stated) if stated else _inferred(total, found, classes), total)
+    return total
 
 
 def _with_strays(coding: Coding, total: Counter[Key]) -> Coding:
@@ -56,18 +82,10 @@ def _with_strays(coding: Coding, total: Counter[Key]) -> Coding:
 def _inferred(total: Counter[Key], found: Mapping[Path, Counter[Key]], classes: Sequence[str] | None) -> Coding:
     names = sorted(key for key in total if isinstance(key, str) and not (means_no_change(key) or means_unlabelled(key)))
     numbers = {key: count for key, count in total.items() if isinstance(key, int) and key != MISSING}
-    if classes is not None:
+    if classes is not None and len(classes) > 2:
         values = dict[Key, int]({key: value for value, name in enumerate(classes) for key in (value, str(value), name)})
-        if len(classes) > 2:
-            return Coding(tuple(classes), {UNLABELLED: UNLABELLED} | values)
-    if names:
-        if len(names) >= UNLABELLED:
-            raise DatasetError("The polygons have over 254 classes. Choose another attribute with --class-field.")
-        shown = [CHANGE if len(names) == 1 else f"class {name}" for name in names]
-        shown = [other if name.isdigit() or name == "True" else name for name, other in zip(names, shown, strict=True)]
-        coding = Coding((NO_CHANGE, *shown), {0: 0} | {name: value for value, name in enumerate(names, 1)})
-    else:
-        coding = _of_numbers(numbers, found)
+        return Coding(tuple(classes), {UNLABELLED: UNLABELLED} | values | _by_name(names, classes))
+    coding = _of_names(names) if names else _of_numbers(numbers, found)
     if classes is not None:
         return replace(coding.merged(), classes=tuple(classes))
     # A label that marks only change may call all else "no data", as PRODES does.
@@ -75,12 +93,31 @@ def _inferred(total: Counter[Key], found: Mapping[Path, Counter[Key]], classes: 
     return replace(coding, table={**coding.table, MISSING: 0}) if only_change else coding
 
 
+def _of_names(names: list[str]) -> Coding:
+    kinds = list({name.casefold(): name for name in names}.values())
+    if len(kinds) >= UNLABELLED:
+        raise DatasetError("The polygons have over 254 classes. Choose another attribute with --class-field.")
+
+    def shown(name: str) -> str:
+        if not (name.isdigit() or name.lower() in _UNNAMED):
+            return name
+        return CHANGE if len(kinds) == 1 else f"class {name}"
+
+    return Coding((NO_CHANGE, *map(shown, kinds)), {0: 0} | _by_name(names, [NO_CHANGE, *kinds]))
+
+
+def _by_name(names: Sequence[str], classes: Sequence[str]) -> dict[Key, int]:
+    """The value of each name that is one of the classes, in whatever letter case."""
+    values = {name.casefold(): value for value, name in enumerate(classes)}
+    return {name: values[name.casefold()] for name in names if name.casefold() in values}
+
+
 def _of_numbers(total: dict[int, int], found: Mapping[Path, Counter[Key]]) -> Coding:
     keys, binary = sorted(total), (NO_CHANGE, CHANGE)
-    if keys == [1, 2] and not any(
-        MISSING in counts and counts[MISSING] > counts[1] + counts[2] for counts in found.values()
+    if keys in ([1, 2], [1, 2, UNLABELLED]) and all(
+        counts[MISSING] + counts[UNLABELLED] <= counts[1] + counts[2] for counts in found.values()
     ):
-        return Coding(binary, {1: 0, 2: 1})
+        return Coding(binary, dict(zip(keys, (0, 1, UNLABELLED), strict=False)))
     marks = [key for key in keys if key]
     peak = max(map(brightness, marks), default=255)
     if len(marks) <= 1:
@@ -95,9 +132,10 @@ def _of_numbers(total: dict[int, int], found: Mapping[Path, Counter[Key]]) -> Co
             )
         coding = _each_a_class(marks[:-1])
         return replace(coding, table={**coding.table, UNLABELLED: UNLABELLED})
-    if 0 not in total and keys[-1] >= COLOUR and UNLABELLED in total and few:  # colours on white, as in SECOND
-        coding = _each_a_class([key for key in marks if key != UNLABELLED])
-        return replace(coding, table={**coding.table, UNLABELLED: 0})
+    if 0 not in total and keys[-1] >= COLOUR and few:  # colours on white, as in SECOND, or from a colour map
+        ground = UNLABELLED if UNLABELLED in total else max(keys, key=total.__getitem__)
+        coding = _each_a_class([key for key in marks if key != ground])
+        return replace(coding, table={**coding.table, ground: 0})
     # JPEG, resizing and stray clicks leave greys; a class of its own is neither near black nor near white, nor rare.
     marked = sum(total[key] for key in marks)
     between = [key for key in marks if key >= COLOUR or peak / 8 < key < peak * 7 / 8]

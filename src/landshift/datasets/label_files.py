@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from landshift.datasets.coding import CHANGE, COLOUR, MISSING, Coding, Key, means_no_change, unknown_value
+from landshift.datasets.coding import CHANGE, COLOUR, MISSING, NO_CHANGE, Coding, Key, means_no_change, unknown_value
 from landshift.datasets.scene import UNLABELLED
 from landshift.errors import DatasetError
 from landshift.imagery.areas import PolygonArea, open_features
@@ -118,11 +118,11 @@ class RasterLabel:
 class PolygonLabel:
     def __init__(self, file: Path, field: str | None, names: dict[int, str] | None = None) -> None:
         """`names` are those of the class values, where the file is a result's regions."""
-        self.file, self.features = file, open_features(file)
-        columns = {key.lower(): key for key in self.features.fields[0]}
+        self.file, self.features = file, open_features(file, may_be_empty=True)
+        columns = {key.lower(): key for row in self.features.fields[:1] for key in row}
         field = field or next((name for name in _CLASS_FIELDS if name in columns), None)
         self.keys = [CHANGE] * len(self.features.shapes)
-        if field is not None:
+        if field is not None and self.keys:
             texts, rows = self.features.names(field), self.features.fields
             filled = [(value := row.get(columns[field.lower()])) not in (None, "") and value == value for row in rows]
             texts = [(names or {}).get(int(text), text) if text.isdigit() else text for text in texts]
@@ -133,9 +133,11 @@ class PolygonLabel:
 
     def count(self) -> Counter[Key]:
         """Polygons, since pixels need a grid."""
-        return Counter[Key](self.keys)
+        return Counter[Key](self.keys or [NO_CHANGE])
 
     def shapes(self, grid: Grid) -> NDArray[np.object_]:
+        if not self.keys:
+            return self.features.shapes
         shapes = self.features.on(grid)
         if not shapely.intersects(shapes, shapely.box(0, 0, grid.width, grid.height)).any():
             raise DatasetError(f"{self.file} does not overlap its images. Check that it is of the same place.")

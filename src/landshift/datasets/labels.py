@@ -63,7 +63,7 @@ class Label:
         mapped, drawn = self.raster and self.raster.on(pair, coding), None
         if self.polygons is not None:
             shapes = self.polygons.shapes(grid)
-            unbounded = stated is None and mapped is None
+            unbounded = stated is None and mapped is None and len(shapes) > 0
             # Whoever draws "no change" has said all that they know.
             only_drawn = unbounded and 0 in map(coding.value_of, self.polygons.keys)
             drawn = self.polygons.burnt(shapes, coding, UNLABELLED if only_drawn else 0)

@@ -8,11 +8,13 @@ from landshift.datasets import listing
 from landshift.datasets.caption_files import find_caption_file, with_captions
 from landshift.datasets.description import UNSPLIT, Description, ListedPair, read_description
 from landshift.datasets.example import Example, Split, pooled
-from landshift.datasets.folders import SPLITS, Finders, folder_splits
+from landshift.datasets.folders import Finders, folder_splits
+from landshift.datasets.listing import SPLITS
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.places import is_oscd, place_splits
 from landshift.errors import DatasetError
 from landshift.imagery.grid import Window
+from landshift.imagery.pairing import Reading
 
 WHOLE_AREA = "all"
 _OSCD_PIXEL_M = 10.0
@@ -26,7 +28,8 @@ _PUBLISHED: dict[str, dict[str, str | float]] = {
 }
 _LAYOUTS = (
     "A data set has the folders A (before), B (after) and label, perhaps within train, val and test; or one pair, "
-    "such as before.tif, after.tif and label.gpkg. Give other names with --before, --after and --label."
+    "such as before.tif, after.tif and label.gpkg. Give other names with --before, --after and --label, "
+    "as paths from that folder."
 )
 
 
@@ -117,6 +120,7 @@ def find_dataset(folder: Path, options: DataOptions = AS_FOUND) -> Dataset:
 
 
 def _about(folder: Path, options: DataOptions) -> Description:
+    Reading(pixel_size=options.pixel_size)  # refuses a bad one, though plain pictures are read without it
     own = read_description(folder)
     said = {
         key: value for key, value in asdict(options).items() if key in Description.model_fields and value is not None

@@ -15,8 +15,9 @@ from landshift.datasets.fingerprints import Packed, recognised
 from landshift.datasets.landmarks import shared_landmarks
 from landshift.datasets.marks import Marks, matches, turned
 from landshift.datasets.traces import Trace
+from landshift.errors import DatasetError
 
-ALLOW_OVERLAP = "Add --allow-overlap to go on regardless."
+RESPLIT = "Make splits that do not with `landshift split`."
 _LEAST_LANDMARKS = 2
 _MOST_PAIRS_TO_TURN = 10**9  # of tiles; beyond it, seeking flipped and turned copies too would take minutes
 
@@ -34,6 +35,7 @@ def find_leaks(first: Sequence[Trace], second: Sequence[Trace]) -> list[Leak]:
     found: dict[tuple[int, int], str] = {}
     for how, links in (
         ("covers ground of", _on_shared_ground(first, second)),
+        ("shows the same image as", _copies(first, second)),
         ("shows the same image as", _with_shared_tiles(first, second)),
         ("overlaps", _with_shared_landmarks(first, second)),
     ):
@@ -46,6 +48,13 @@ def describe_leaks(leaks: Sequence[Leak], first: Sequence[Trace], second: Sequen
     leak, others = leaks[0], len({leak.first for leak in leaks}) - 1
     more = f", and so with {counted(others, 'more pair')} of {len(first):,}" if others else ""
     return f"{shown(first[leak.first].example)} {leak.how} {shown(second[leak.second].example)}{more}"
+
+
+def refuse_or_warn(cause: str, way_out: str, *, allowed: bool) -> str:
+    """The warning, for a leak that is allowed."""
+    if not allowed:
+        raise DatasetError(f"{cause} {way_out} Add --allow-overlap to go on regardless.")
+    return f"{cause} The score is flattered."
 
 
 def seen_among(traces: Sequence[Trace], known: Packed) -> list[Example]:
@@ -70,6 +79,12 @@ def _on_shared_ground(first: Sequence[Trace], second: Sequence[Trace]) -> Iterat
         for file in (trace.example.before, trace.example.after):
             others = by_file.get(file.resolve(), ())
             yield from ((position, other) for other in others if not (trace.frame & second[other].frame).empty)
+
+
+def _copies(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:
+    """Tiles of a scene's collar are all alike, but so are their two dates."""
+    known = {trace.digests: position for position, trace in enumerate(second) if len(trace.digests) == 2}
+    return ((position, known[trace.digests]) for position, trace in enumerate(first) if trace.digests in known)
 
 
 def _with_shared_tiles(first: Sequence[Trace], second: Sequence[Trace]) -> Iterator[tuple[int, int]]:

@@ -16,7 +16,8 @@ log = logging.getLogger(__name__)
 RASTER_SUFFIXES = (".bmp", ".img", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".vrt", ".webp")
 POLYGON_SUFFIXES = (".geojson", ".gpkg", ".shp", ".kml", ".kmz", ".fgb")
 
-_SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+SPLITS = {"train": ("train", "training"), "val": ("val", "valid", "validation"), "test": ("test", "testing")}
+"""With the words for each."""
 
 
 def entries(folder: Path) -> list[Path]:
@@ -36,7 +37,7 @@ def plain(name: str) -> str:
 
 
 def split_name(name: str) -> str:
-    return _SPLIT_NAMES.get(name.lower(), name.lower())
+    return next((split for split, words in SPLITS.items() if name.lower() in words), name.lower())
 
 
 def first_named(paths: Iterable[Path], names: Sequence[str]) -> Path | None:
@@ -88,6 +89,6 @@ def scenes_by_name(names: Sequence[str]) -> list[int]:
         scenes = [re.sub(rf"([_-]\d+){{{numbers}}}$", "", name) for name in names]
         first = {scene: position for position, scene in reversed(list(enumerate(scenes)))}
         # Where that leaves a bare prefix such as "train", the numbers were those of the scenes.
-        if 1 < len(first) < len(names) and not first.keys() & {"train", "val", "test"}:
+        if 1 < len(first) < len(names) and not SPLITS.keys() & map(split_name, first):
             return [first[scene] for scene in scenes]
     return list(range(len(names)))

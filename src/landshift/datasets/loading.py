@@ -104,7 +104,7 @@ class LoadedSplit:
             names = tuple(bands or usual_bands(pair.bands))
             feed = fit_feed(first, pair, names, pixel_size_m)[1]
             served_m = pair.pixel_size_m and pair.pixel_size_m * feed.unit_px / STRIDE_PX
-        return cls(survey, names, served_m, Scenes(survey, names, pixel_size_m))
+        return cls(survey, names, served_m, Scenes(survey, names, pixel_size_m or served_m))
 
     @property
     def files(self) -> Split:
@@ -139,7 +139,7 @@ def load_split(
 ) -> LoadedSplit:
     """Without `bands`, those of the first pair are read from all.
 
-    Images whose own pixel size is known are resampled to about `pixel_size_m`, as `detect` would.
+    Images whose own pixel size is known are resampled to about `pixel_size_m`, or else to the first pair's.
     """
     found = find_dataset(dataset, options)
     (survey,) = survey_splits(found, [found.split(name, captioned=captioned)], binary=options.binary, progress=progress)

@@ -9,7 +9,7 @@ from pathlib import Path
 from landshift.datasets import listing
 from landshift.datasets.description import UNSPLIT, Description
 from landshift.datasets.example import Example
-from landshift.datasets.folders import AFTER_NAMES, BEFORE_NAMES, LABEL_NAMES, Finders
+from landshift.datasets.folders import AFTER_NAMES, BEFORE_NAMES, LABEL_NAMES, Finders, list_file
 from landshift.errors import DatasetError, ImageryError
 from landshift.imagery.image import open_image
 from landshift.results.result import open_result
@@ -43,7 +43,7 @@ def place_splits(base: Path, about: Description) -> Finders:
                 f"{folder} lacks an image or its label, unlike {next(iter(inner)).name} beside it. "
                 "Add what is missing, or remove the folder."
             )
-    lists = {name: file for name in ("train", "val", "test") if (file := base / f"{name}.txt").is_file()}
+    lists = {name: file for name in listing.SPLITS if (file := list_file([base], name))}
     examples = list(inner.values())
     by_list: Finders = {name: partial(listing.listed_in, file, examples) for name, file in lists.items()}
     return by_list or {UNSPLIT: partial(list, examples)}

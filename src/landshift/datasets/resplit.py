@@ -7,6 +7,7 @@ from pathlib import Path
 from landshift.datasets.coding import CHANGE, NO_CHANGE
 from landshift.datasets.description import DESCRIPTION_FILE, UNSPLIT, ListedPair, write_description
 from landshift.datasets.example import Example, Split, pooled
+from landshift.datasets.fingerprints import FINGERPRINTS_FILE, read_fingerprints
 from landshift.datasets.layout import WHOLE_AREA, Dataset, find_dataset
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.splitting import GAP_PX, Method, divide
@@ -17,6 +18,7 @@ from landshift.progress import Progress, silent
 from landshift.results.staging import staged_folder
 
 _HEADING = "# Written by landshift split.\n"
+_FILES = (FINGERPRINTS_FILE, DESCRIPTION_FILE)
 _LEAST_BLOCK_PX = 32
 
 
@@ -49,7 +51,7 @@ def split_dataset(
             "not with --by scene."
         )
     shares = {name: share for name, share in (("train", 1 - val - test), ("val", val), ("test", test)) if share}
-    with staged_folder(out, overwrite=overwrite, owned=[DESCRIPTION_FILE], is_ours=_is_ours) as folder:
+    with staged_folder(out, overwrite=overwrite, owned=_FILES, is_ours=_is_ours) as folder:
         found = find_dataset(dataset, options)
         (survey,) = survey_splits(found, [_whole(found)], binary=options.binary, progress=progress)
         if found.about.captions is None:
@@ -59,6 +61,8 @@ def split_dataset(
         splits = [replace(split, dataset=out) for split in division.splits.values()]
         surveys = survey_splits(found, splits, binary=options.binary, progress=progress)
         _write(folder, out.resolve(), found, splits, binary=options.binary)
+        if sources := read_fingerprints(dataset):  # of composed pairs
+            sources.save(folder)
     return Resplit(division.how, surveys)
 
 
@@ -95,5 +99,5 @@ def _write(folder: Path, out: Path, found: Dataset, splits: list[Split], *, bina
 
 
 def _is_ours(folder: Path) -> bool:
-    with (folder / DESCRIPTION_FILE).open("rb") as file:
-        return file.readline().strip() == _HEADING.strip().encode()
+    file = folder / DESCRIPTION_FILE
+    return file.is_file() and file.read_bytes().startswith(_HEADING.strip().encode())

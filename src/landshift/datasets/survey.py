@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from landshift.analysis.sentence import counted, percent
 from landshift.datasets.coding import Coding, Key, unknown_value
 from landshift.datasets.example import Example, Split
-from landshift.datasets.inference import decide_coding
+from landshift.datasets.inference import decide_coding, require_background
 from landshift.datasets.label_files import distinct
 from landshift.datasets.labels import Label
 from landshift.datasets.layout import Dataset
@@ -93,6 +93,8 @@ def survey_splits(
     counts = {file: one.counts for file, one in found.items() if file}
     others = {} if about.coding else _sample_of_others(dataset, {split.name for split in splits})
     coding = decide_coding(others | counts, about.classes, about.coding)
+    if not about.coding and len(about.classes or ()) <= 2:
+        require_background(others | counts, coding)
     return [
         _measured(split, coding.merged() if binary or len(about.classes or ()) == 2 else coding, found)
         for split in splits

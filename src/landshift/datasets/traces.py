@@ -1,5 +1,6 @@
 """All that is needed to tell whether two examples show the same ground, from one reading of their images."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -36,6 +37,8 @@ class Trace:
     landmarks: Marks
     brightness: NDArray[np.float32]
     """Under each landmark."""
+    digests: frozenset[bytes]
+    """Of each date's very pixels, for pictures too flat to be marked."""
 
     @property
     def footprint(self) -> shapely.Geometry | None:
@@ -77,8 +80,11 @@ def _marked(
 ) -> Trace:
     none, frame = np.zeros((0, BITS), np.int8), (example.window or grid.window) & grid.window
     tiles, touched, landmarks, brightness = [none], [none], [none], [np.zeros(0, np.float32)]
+    hashes = [hashlib.sha256(repr(frame).encode()) for _ in range(2)]
     for piece in _pieces(frame, grid.window):
-        for picture in map(grey, read(piece)):
+        for date, hashed in zip(read(piece), hashes, strict=True):
+            hashed.update(date.tobytes())
+            picture = grey(date)
             tiles.append(tile_marks(picture, piece, frame))
             if piece & frame != piece:
                 touched.append(tile_marks(picture, piece))
@@ -88,7 +94,8 @@ def _marked(
                 landmarks.append(marks)
                 brightness.append(levels)
     own, partly, spots = (np.concatenate(found) for found in (tiles, touched, landmarks))
-    return Trace(example, grid, frame, own, partly, spots, np.concatenate(brightness))
+    digests = frozenset(hashed.digest() for hashed in hashes)
+    return Trace(example, grid, frame, own, partly, spots, np.concatenate(brightness), digests)
 
 
 def _pieces(frame: Window, whole: Window) -> Iterator[Window]:

@@ -8,13 +8,12 @@ from pathlib import Path
 from landshift.datasets.example import Split
 from landshift.datasets.fingerprints import Fingerprints
 from landshift.datasets.layout import find_dataset, find_split
-from landshift.datasets.leaks import ALLOW_OVERLAP, describe_leaks, find_leaks
+from landshift.datasets.leaks import RESPLIT, describe_leaks, find_leaks, refuse_or_warn
 from landshift.datasets.loading import LoadedSplit
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.splitting import divide
 from landshift.datasets.survey import require_change, survey_splits
 from landshift.datasets.traces import Trace, packed_tiles, read_traces
-from landshift.errors import DatasetError
 from landshift.progress import Progress, silent
 
 log = logging.getLogger(__name__)
@@ -28,6 +27,7 @@ class TrainingData:
     validation: LoadedSplit
     fingerprints: Fingerprints
     """Of both, at the images' own pixel size."""
+    validation_traces: list[Trace]
 
 
 def load_training(
@@ -37,7 +37,6 @@ def load_training(
     bands: Sequence[str] | None = None,
     pixel_size_m: float | None = None,
     captioned: bool = False,
-    seed: int = 0,
     progress: Progress = silent,
 ) -> TrainingData:
     """As `load_split`. Where there is no validation split, part of the training split is held out."""
@@ -51,21 +50,21 @@ def load_training(
             require_change(survey)
     traces = [read_traces(survey.files, progress) for survey in surveys]
     if len(splits) == 1:
-        division = divide(surveys[0], traces[0], _SHARES, seed=seed)
+        division = divide(surveys[0], traces[0], _SHARES)
         log.info("%s has no validation split, so one was split off %s.", dataset, division.how)
         splits = list(division.splits.values())
         traces = [_traces_of(split, traces[0], progress) for split in splits]
         surveys = survey_splits(found, splits, binary=options.binary, progress=progress)
+        if not captioned and not surveys[1].pixels[:, 1:-1].any():
+            log.warning("Warning: It has no change, so it cannot tell good weights from bad. Label more places.")
     elif leaks := find_leaks(traces[1], traces[0]):
         cause = f"The validation and training splits share ground: {describe_leaks(leaks, traces[1], traces[0])}."
-        if not options.allow_overlap:
-            raise DatasetError(f"{cause} Make splits that do not with `landshift split`. {ALLOW_OVERLAP}")
-        log.warning("Warning: %s The validation score is flattered.", cause)
+        log.warning("Warning: %s", refuse_or_warn(cause, RESPLIT, allowed=options.allow_overlap))
     training = LoadedSplit.of(surveys[0], bands, pixel_size_m)
-    validation = LoadedSplit.of(surveys[1], training.bands, pixel_size_m)
+    validation = LoadedSplit.of(surveys[1], training.bands, pixel_size_m or training.pixel_size_m)
     for loaded in (training, validation):
         log.info("%s", loaded.describe())
-    return TrainingData(training, validation, Fingerprints(*map(packed_tiles, traces)))
+    return TrainingData(training, validation, Fingerprints(*map(packed_tiles, traces)), traces[1])
 
 
 def pixel_size_of(dataset: Path, options: DataOptions = AS_FOUND) -> float | None:

@@ -1,4 +1,4 @@
-"""Refusing a score that the model, or the data set's own training split, has seen the answers to."""
+"""Refusing a score that the model, or the data set's own training or validation split, has seen the answers to."""
 
 from contextlib import suppress
 
@@ -7,11 +7,13 @@ from landshift.bundles.bundle import Bundle
 from landshift.datasets.example import Split
 from landshift.datasets.fingerprints import read_fingerprints
 from landshift.datasets.layout import Dataset
-from landshift.datasets.leaks import ALLOW_OVERLAP, describe_leaks, find_leaks, seen_among, shown
+from landshift.datasets.leaks import RESPLIT, describe_leaks, find_leaks, refuse_or_warn, seen_among, shown
 from landshift.datasets.survey import survey_splits
 from landshift.datasets.traces import Trace, read_traces
-from landshift.errors import DatasetError, LandshiftError
+from landshift.errors import LandshiftError
 from landshift.progress import Progress, silent
+
+_SEEN_IN_TRAINING = {"train": "training", "val": "validation"}
 
 
 class SeenCheck:
@@ -24,18 +26,16 @@ class SeenCheck:
     def against_training_split(self) -> list[str]:
         name = self._split.name
         warnings = []
-        if name in ("train", "val"):
+        if name in _SEEN_IN_TRAINING:
             warnings.append(
                 f"A model that was trained on this data set has seen its {name} split. Report the test split."
             )
-        training = None
-        if name != "train" and "train" in self._dataset.finders:
-            with suppress(LandshiftError):  # a split that cannot be read was not trained on
-                (survey,) = survey_splits(self._dataset, [self._dataset.split("train")], progress=self._progress)
-                training = read_traces(survey.files, self._progress)
-        if training and (leaks := find_leaks(self._scored(), training)):
-            cause = f"The {name} and training splits share ground: {describe_leaks(leaks, self._scored(), training)}."
-            warnings.append(self._flattered(cause, "Make splits that do not with `landshift split`."))
+        for other, title in _SEEN_IN_TRAINING.items():
+            if other == name:
+                break
+            if (traces := self._traces_of(other)) and (leaks := find_leaks(self._scored(), traces)):
+                cause = f"The {name} and {title} splits share ground: {describe_leaks(leaks, self._scored(), traces)}."
+                warnings.append(refuse_or_warn(cause, RESPLIT, allowed=self._allowed))
         return warnings
 
     def against_bundle(self, bundle: Bundle) -> list[str]:
@@ -44,10 +44,9 @@ class SeenCheck:
             return []
         traces = self._scored()
         if seen := seen_among(traces, known.training):
-            cause = (
-                f"{name} was trained on {len(seen)} of these {counted(len(traces), 'pair')}, such as {shown(seen[0])}."
-            )
-            return [self._flattered(cause, "Score it on other images, or leave those out with --subset.")]
+            cause = f"{name} was trained on {len(seen)} of {counted(len(traces), 'pair')}, such as {shown(seen[0])}."
+            way_out = "Score it on other images, or leave those out with --subset."
+            return [refuse_or_warn(cause, way_out, allowed=self._allowed)]
         if seen := seen_among(traces, known.validation):
             return [
                 f"The checkpoint and threshold of {name} were chosen on {len(seen)} of these pairs, which flatters it."
@@ -58,7 +57,9 @@ class SeenCheck:
         self._traces = self._traces or read_traces(self._split, self._progress)
         return self._traces
 
-    def _flattered(self, cause: str, way_out: str) -> str:
-        if not self._allowed:
-            raise DatasetError(f"{cause} {way_out} {ALLOW_OVERLAP}")
-        return f"{cause} The score is flattered."
+    def _traces_of(self, name: str) -> list[Trace]:
+        if name in self._dataset.finders:
+            with suppress(LandshiftError):  # a split that cannot be read was not trained on
+                (survey,) = survey_splits(self._dataset, [self._dataset.split(name)], progress=self._progress)
+                return read_traces(survey.files, self._progress)
+        return []

@@ -91,9 +91,9 @@ class RasterArea:
         return inside.view(np.uint8), np.zeros(window.shape, np.uint8)
 
 
-def open_features(source: str | os.PathLike[str]) -> vectors.Features:
+def open_features(source: str | os.PathLike[str], *, may_be_empty: bool = False) -> vectors.Features:
     """Polygons from 'FILE' or 'FILE#LAYER'."""
-    return vectors.read_features(*_split(source))
+    return vectors.read_features(*_split(source), may_be_empty=may_be_empty)
 
 
 def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = False) -> Area:

@@ -109,7 +109,7 @@ def ground_area_ha(shapes: NDArray[np.object_], grid: Grid) -> NDArray[np.float6
     return _geodesic_ha(shapely.transform(shapes, lambda xy: np.column_stack(grid.to_lonlat(*xy.T))))
 
 
-def read_features(path: Path, layer: str | None = None) -> Features:
+def read_features(path: Path, layer: str | None = None, *, may_be_empty: bool = False) -> Features:
     if fence := current_fence():
         fence.admit_vectors(path)
     try:
@@ -126,6 +126,8 @@ def read_features(path: Path, layer: str | None = None) -> Features:
             "Give GeoJSON in UTF-8, a GeoPackage, KML, or a Shapefile with its .shx, .dbf and .prj."
         ) from error
     found = [(name, table) for name, table in tables if len(table[1])]
+    if not found and may_be_empty and not any(table[3] for _, table in tables):
+        return Features(str(path), None, np.array([], object), [], 0)
     if not found:
         raise ImageryError(f"{path} holds no polygon. Points and lines enclose no ground: draw polygons.")
     chosen = [table for name, table in found if layer is None or name.lower() == layer.lower()]

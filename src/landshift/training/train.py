@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -12,13 +13,14 @@ import torch
 
 from landshift.bundles.bundle import Bundle, BundleCard, open_bundle
 from landshift.captions.trained import writes_captions
-from landshift.datasets.fingerprints import read_fingerprints
+from landshift.datasets.fingerprints import Fingerprints, read_fingerprints
 from landshift.datasets.layout import find_dataset
+from landshift.datasets.leaks import seen_among, shown
 from landshift.datasets.options import DataOptions
 from landshift.datasets.scene import Scene
 from landshift.datasets.synthetic.reading import load_synthetic
 from landshift.datasets.training_data import load_training, pixel_size_of
-from landshift.errors import DatasetError, SettingError
+from landshift.errors import DatasetError, ResultError, SettingError
 from landshift.progress import Progress, silent
 from landshift.training import journal as files
 from landshift.training.bundling import VALIDATION_SPLIT, finished_bundle
@@ -76,7 +78,14 @@ def train(
     )
     real, seen = splits.training, splits.fingerprints | read_fingerprints(dataset)
     made = synthetic and load_synthetic(synthetic, splits, data, progress)
-    share = "" if recipe.data.fraction == 1 else f"{recipe.data.fraction:.0%} of "
+    inherited = read_fingerprints(old.folder) if old else Fingerprints()
+    if old and (learnt := seen_among(splits.validation_traces, inherited.training)):
+        log.warning(
+            "Warning: %s was trained on validation pairs, such as %s. The validation score is flattered.",
+            old.card.name,
+            shown(learnt[0]),
+        )
+    share = "" if recipe.data.fraction == 1 else f"{100 * recipe.data.fraction:g}% of "
     labelled = "model-labelled" if real.model_labelled else "labelled"
     described = f"{share}{len(real.scenes)} {labelled} pairs of {dataset.resolve().name}"
     if made:
@@ -105,13 +114,20 @@ def train(
         raise SettingError(
             f"The {team.device.type} device ran out of memory. In the recipe, raise accumulate or lower crop_px."
         ) from error
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise ResultError(
+            f"Training could not write its files ({error.strerror}). It needs room in {out}, which -o chooses, "
+            f"and in {tempfile.gettempdir()}, which TMPDIR chooses."
+        ) from error
     if not team.is_main_process:
         return None
     progress("Exporting", 0, 1)
     card, tensors, graph = finished_bundle(card, start.net, recipe, table, splits.validation.scenes, onnx=onnx)
     with staged_bundle(out, overwrite=overwrite) as folder:
         save_bundle(folder, card, tensors, graph.onnx)
-        (seen | read_fingerprints(old.folder) if old else seen).save(folder)
+        (seen | inherited).save(folder)
     journal.finish(end)
     progress("Exporting", 1, 1)
     minutes = (time.monotonic() - started) / 60

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from landshift.datasets.fingerprints import Fingerprints, read_fingerprints
-from landshift.datasets.leaks import ALLOW_OVERLAP, seen_among, shown
+from landshift.datasets.leaks import describe_leaks, find_leaks, refuse_or_warn, seen_among, shown
 from landshift.datasets.loading import LoadedSplit, load_split
 from landshift.datasets.options import DataOptions
-from landshift.datasets.traces import read_traces
+from landshift.datasets.traces import packed_tiles, read_traces
 from landshift.datasets.training_data import TrainingData
-from landshift.errors import DatasetError
 from landshift.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -20,7 +19,7 @@ log = logging.getLogger(__name__)
 class Synthetic:
     split: LoadedSplit
     fingerprints: Fingerprints
-    """Of the real images that the pairs were cut from."""
+    """Of the pairs, and of the real images that they were cut from."""
 
 
 def load_synthetic(folder: Path, real: TrainingData, options: DataOptions, progress: Progress) -> Synthetic:
@@ -30,12 +29,14 @@ def load_synthetic(folder: Path, real: TrainingData, options: DataOptions, progr
     split = load_split(
         folder, "train", own, bands=training.bands, pixel_size_m=training.pixel_size_m, progress=progress
     )
-    sources = read_fingerprints(folder)
-    checked = len(sources) and not options.allow_overlap
-    if checked and (reused := seen_among(read_traces(real.validation.files, progress), sources.training)):
-        raise DatasetError(
-            f"The pairs in {folder} were composed from {shown(reused[0])}, which is for validation. "
-            f"Run synth on the training split alone. {ALLOW_OVERLAP}"
-        )
+    sources, traces, held = read_fingerprints(folder), read_traces(split.files, progress), real.validation_traces
+    cause = None
+    if reused := seen_among(held, sources.training):
+        cause = f"The pairs in {folder} were composed from {shown(reused[0])}, which is for validation."
+    elif leaks := find_leaks(held, traces):
+        cause = f"The validation split and {folder} share ground: {describe_leaks(leaks, held, traces)}."
+    if cause:
+        way_out = "Run synth on the training split alone."
+        log.warning("Warning: %s", refuse_or_warn(cause, way_out, allowed=options.allow_overlap))
     log.info("%s", split.describe())
-    return Synthetic(split, sources)
+    return Synthetic(split, sources | Fingerprints(packed_tiles(traces)))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -85,15 +86,16 @@ def _from_images(images: Path, masks: Path) -> Iterator[Found]:
     else:
         each = [(images, masks)] if len(files) > 1 and _adjoin(images, [*files.values()]) else []
         each = each or [(file, masks) for file in files.values()]
+    polygons = lru_cache(maxsize=1)(vectors.read_features)  # one file may serve every image
     for image, mask in each:
         with open_pair(image, None, Reading()) as pair:
             if not set(RGB) <= set(pair.bands):
                 raise DatasetError(f"{image} has no red, green and blue, only {', '.join(pair.bands)}.")
-            yield from _plates(replace(pair, bands=RGB), mask)
+            drawn = mask.suffix.lower() in vectors.SUFFIXES
+            yield from _plates(replace(pair, bands=RGB), mask, polygons(mask).on(pair.grid) if drawn else None)
 
 
-def _plates(pair: Pair, mask: Path) -> Iterator[Found]:
-    shapes = vectors.read_features(mask).on(pair.grid) if mask.suffix.lower() in vectors.SUFFIXES else None
+def _plates(pair: Pair, mask: Path, shapes: NDArray[np.object_] | None) -> Iterator[Found]:
     for window in pair.grid.window.tiles(_PLATE_PX):
         objects = _from_raster(mask, pair.grid, window) if shapes is None else _from_polygons(shapes, window)
         if objects is None:

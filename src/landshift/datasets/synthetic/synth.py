@@ -123,6 +123,11 @@ def _gather(
         for found in read_plates(source, masks):
             plate, own_m = found.plate, found.pixel_size_m
             kind = kind or ("forest" if own_m and own_m > COARSEST_FOR_BUILDINGS_M else "buildings")
+            if kind == "forest" and plate.earlier is not None:
+                raise DatasetError(
+                    f"The labels of {source} show change, not where forest stands. Give images with masks of forest; "
+                    f"or, for buildings, pixels of at most {COARSEST_FOR_BUILDINGS_M:g} m."
+                )
             size_m = size_m or (own_m and float(f"{max(own_m, _BUILDINGS_M):.2g}"))
             scale = own_m / size_m if own_m and size_m and abs(own_m / size_m - 1) > 0.1 else 1
             if (total_px := total_px + plate.objects.size * scale**2) > _MOST_SOURCE_PX:
@@ -134,6 +139,8 @@ def _gather(
         raise DatasetError(
             f"Nothing is marked in {', '.join(map(str, sources))}. Check that the masks or polygons lie on the images."
         )
+    if all(plate.objects.all() for plate in plates):
+        raise DatasetError(f"Everything is marked in {', '.join(map(str, sources))}. In the masks, make the rest 0.")
     return plates, seen, kind, size_m
 
 
