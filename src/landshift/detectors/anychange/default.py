@@ -72,7 +72,7 @@ class DefaultRules:
             numbers = numbers[np.any([self._like(survey, numbers, sought) for sought in query], axis=0)]
         confidence = _OF_MEANS * survey.angle + (1 - _OF_MEANS) * survey.mean_angle - _QUIET_SHARE * self.quiet_angle
         confidence += _DEGREES_PER_STABILITY * (survey.stability - _USUAL_STABILITY)
-        return numbers, (confidence * _beyond_light(survey.novelty))[numbers]
+        return numbers, (confidence * _beyond_light(survey.novelty))[numbers].astype(np.float32)
 
     def draw(self, tile: Tile, numbers: Numbers, confidence: Plane, least: float) -> Plane:
         plane = np.zeros(tile.view.observed.shape, np.float32)

@@ -1,6 +1,5 @@
 """SAM in this process: loaded once, and kept within the memory that there is."""
 
-import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ from landshift.detectors.anychange.checkpoint import WEIGHTS_FILE, Checkpoint
 from landshift.detectors.anychange.request import Request
 from landshift.errors import ModelError
 from landshift.nn.devices import choose_device, has_bfloat16
-from landshift.nn.sam.loading import load_sam
+from landshift.nn.sam.loading import lacks_memory, load_sam
 from landshift.nn.sam.model import Encoding, Sam
 from landshift.threads import ordered_map
 
@@ -95,8 +94,7 @@ def _memory_explained() -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         raise ModelError("The GPU has too little memory. Free it, or use --device cpu.") from error
-    except (MemoryError, RuntimeError) as error:
-        # On a CPU, torch has no error of its own for this.
-        if isinstance(error, RuntimeError) and not re.search("can't (allocate memory|start new thread)", str(error)):
+    except (MemoryError, OSError, RuntimeError) as error:
+        if not lacks_memory(error):
             raise
         raise ModelError(f"There is too little memory to run SAM. {_LESS_MEMORY}") from error

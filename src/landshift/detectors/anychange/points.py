@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 from landshift.errors import SettingError
 from landshift.imagery.cover import Cover
@@ -30,11 +32,11 @@ class Click:
 
 def spell_points(points: Point | Sequence[Point]) -> tuple[str, ...]:
     """One or several points, each as X,Y,DATE."""
-    if isinstance(points, str) or (len(points) and not isinstance(points[0], str | Sequence)):
-        points = [points]  # type: ignore[list-item]
-    if len(points) > MOST_POINTS:
-        raise SettingError(f"--point is given {len(points):,} times. Give at most {MOST_POINTS}.")
-    return tuple("{:.15g},{:.15g},{}".format(*_read(point)) for point in points)  # type: ignore[arg-type]
+    is_one = isinstance(points, str) or (len(points) > 0 and isinstance(points[0], Real))
+    several: Sequence[Any] = [points] if is_one else points
+    if len(several) > MOST_POINTS:
+        raise SettingError(f"--point is given {len(several):,} times. Give at most {MOST_POINTS}.")
+    return tuple("{:.15g},{:.15g},{}".format(*_read(point)) for point in several)
 
 
 def locate(points: Sequence[str], pair: Pair) -> list[Click]:

@@ -28,7 +28,7 @@ class Outline:
 
     @property
     def box(self) -> tuple[int, int, int, int]:
-        return self.row, self.col, *self.mask.shape
+        return self.row, self.col, self.mask.shape[0], self.mask.shape[1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """A SAM from a folder that transformers wrote. Only safetensors are read, and no code comes from it."""
 
 import json
+import re
 from pathlib import Path
 
 import torch
@@ -13,6 +14,12 @@ from landshift.nn.sam.model import CELL_PX, Sam
 
 # SAM 2.1 is published as its video model, of which the image model is a part.
 _CLASSES = {"sam": "SamModel", "sam2": "Sam2Model", "sam2_video": "Sam2Model"}
+
+
+def lacks_memory(error: Exception) -> bool:
+    """On a CPU, torch has no error of its own for this."""
+    said = re.search("can(no|')t allocate memory|can't start new thread", str(error), re.IGNORECASE)
+    return bool(said) or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 
 def load_sam(folder: Path, device: torch.device, dtype: torch.dtype) -> Sam:
@@ -36,9 +43,9 @@ def load_sam(folder: Path, device: torch.device, dtype: torch.dtype) -> Sam:
         if missing := sorted(found["missing_keys"]):
             raise ValueError(f"it lacks {len(missing)} of SAM's tensors, such as {missing[0]}")
         return _tried(Sam(net, device, dtype))
-    except (MemoryError, torch.OutOfMemoryError):
-        raise
     except Exception as error:  # those of transformers and safetensors share no other base class
+        if lacks_memory(error):
+            raise
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise ModelError(f"{folder} cannot be loaded as SAM or SAM 2 ({cause}). {way_out}") from error
     finally:
