@@ -28,6 +28,7 @@ from landshift.imagery.raster import open_raster
 log = logging.getLogger(__name__)
 
 _PLATE_PX = 4096
+_PIECE_PX = 256
 _FORMS = (
     "Give a folder with images and masks of the same names, a folder of images with one file of polygons, "
     "an image with --masks, or a labelled data set."
@@ -101,9 +102,23 @@ def _plates(pair: Pair, mask: Path, shapes: NDArray[np.object_] | None) -> Itera
         if objects is None:
             log.warning("Warning: %s is not the size of its image, so both are left out.", mask)
             return
-        if (patch := pair.read(window)).observed.mean() > 0.5:
-            picture = Feed.fit(replace(pair, sample=(patch,)), RGB, None).eight_bit(patch)[0]
-            yield Found(Plate(_last(picture), objects * patch.observed), pair.pixel_size_m)
+        picture, observed = _picture(pair, window)
+        if picture is not None:
+            yield Found(Plate(picture, objects * observed), pair.pixel_size_m)
+
+
+def _picture(pair: Pair, window: Window) -> tuple[NDArray[np.uint8] | None, NDArray[np.bool_]]:
+    """None if it is not mostly observed. In pieces, since each tile of a mosaic is warped over all that is read."""
+    patches = {piece: pair.read(piece) for piece in window.tiles(_PIECE_PX)}
+    picture, observed = np.empty((*window.shape, 3), np.uint8), np.empty(window.shape, bool)
+    for piece, patch in patches.items():
+        observed[piece.within(window)] = patch.observed
+    if observed.mean() <= 0.5:
+        return None, observed
+    feed = Feed.fit(replace(pair, sample=tuple(patches.values())), RGB, None)
+    for piece, patch in patches.items():
+        picture[piece.within(window)] = _last(feed.eight_bit(patch)[0])
+    return picture, observed
 
 
 def _adjoin(folder: Path, files: list[Path]) -> bool:
