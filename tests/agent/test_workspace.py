@@ -146,6 +146,11 @@ def test_a_result_must_be_what_it_seems(space):
     with space.confined():
         made = landshift.detect(*scenery.cleared_pair(space.folder), space.new_path("result"))
     assert space.result("landshift-output/result").summary == made.summary
+    with rasterio.open(made.score_path, "r+", IGNORE_COG_LAYOUT_BREAK="YES") as file:
+        file.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=str(space.folder.parent / "secret.tif"))
+    with pytest.raises(OutsideError):
+        space.result("landshift-output/result")
+    shutil.copy(made.change_path, made.score_path)
     made.change_path.write_text(vrt(space.folder.parent / "secret.tif"))
     with pytest.raises(OutsideError):
         space.result("landshift-output/result")

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import rasterio
 from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 
@@ -87,7 +88,7 @@ class Fence:
                 raise _not_plain(label)
         try:
             quietly = warnings.catch_warnings(action="ignore")
-            with quietly, DatasetReader(gdal_path, driver=list(drivers)) as dataset:
+            with rasterio.Env(), quietly, DatasetReader(gdal_path, driver=list(drivers)) as dataset:
                 if dataset.tags(ns="OVERVIEWS"):
                     raise outside(label)
         except RasterioError:

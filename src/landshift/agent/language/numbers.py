@@ -43,7 +43,7 @@ _NUMBER = re.compile(
     rf"|(?<!the )\b(?:a|one|about|nearly|almost|roughly|over|under|than)[ -](?P<fraction>{'|'.join(_FRACTIONS)}) of\b"
 )
 _MOST_ROUNDING = 0.05
-# Among many figures, some sum or ratio lies near any number at all. So only a few take part, and a loose one counts less.
+# Among many figures, some sum or ratio lies near any number. So only the latest take part, and must fit closely.
 _MOST_OPERANDS = 12
 _MOST_DERIVED_ROUNDING = 0.01
 

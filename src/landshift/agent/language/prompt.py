@@ -37,10 +37,8 @@ _LONGEST_NAME = 80
 
 
 def system_message(session: Session) -> Message:
-    examples = [
-        f"{question} -> {'; '.join(f'{name} {json.dumps(arguments)}' for name, arguments in calls) or 'no tool can tell; say so'}"
-        for question, calls in _EXAMPLES
-    ]
+    shown = ["; ".join(f"{name} {json.dumps(arguments)}" for name, arguments in calls) for _, calls in _EXAMPLES]
+    examples = [f"{q} -> {calls or 'no tool can tell; say so'}" for (q, _), calls in zip(_EXAMPLES, shown, strict=True)]
     lines = [_RULES, "Examples of questions, and the tools to call:", *examples, f"Open now (data): {_state(session)}"]
     return {"role": "system", "content": "\n".join(lines)}
 

@@ -1,46 +1,55 @@
 """Cutting a request into its steps, and leaving out the small talk around them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from itertools import pairwise
 
 from landshift.agent.planner.lexicon import Token
 from landshift.agent.planner.phrases import combined
+from landshift.agent.planner.query import KIND, STATE
 
-ASKING = {"ask", "stat", "topic", "extreme", "act", "why", "about", "picture", "format", "state", "reason", "linear"}
-_OBJECTS = {"change", "cover", "trend", "class", "noun", "state", "reason", "linear", "about", "why"}
-_UNCLEAR = {"unknown", "foreign"}
+Tokens = list[Token]
+
+_DOING = {"act", "picture", "format", "why", "about"}
+_ASKING = {"ask", "stat", "topic", "extreme", "linear", *STATE, *_DOING}
+_OBJECTS = {"change", "noun", "linear", "about", "why", *KIND, *STATE}
 _GLUE = {"join", "comma", "sentence", "link", "courtesy"}
-_SPEAKERS = {"i", "we", "my", "our"}
-_PLACING = {"in", "on", "at", "within", "inside", "around", "across", "for", "of", "from", "with", "to"}
-_OPENERS = ("how", "what", "which", "where", "why", "who", "when")
+_OPENERS = {"how", "what", "whats", "what's", "which", "where", "why", "who", "when", "whether"}
+_REQUESTING = {"tell", "give", "make", "get", "put", "send", "can", "could", "if", "need", "want", "like", "know"}
+_SPEAKING = {"i", "we", "my", "our"}
+_OCCASIONS = {"this is", "it is", "for my", "for our", "for a", "for an", "as a", "as an", "not a", "not an"}
+_PLACING = {"in", "on", "at", "within", "inside", "around", "across", "of", "from", "with", "for"}
 
 
-def clauses(tokens: list[Token]) -> list[list[Token]]:
-    found: list[list[Token]] = []
-    held: list[Token] = []
-    for sentence in _cut(tokens, lambda token: token.slot == "stop"):
-        steps: list[list[Token]] = []
-        for segment in map(_without_chatter, _cut(_with_lists_closed(sentence), _is_break)):
-            if steps and not _starts_anew(steps[-1], segment):
-                steps[-1] += segment
+def clauses(tokens: Tokens) -> list[Tokens]:
+    steps: list[Tokens] = []
+    remarks: Tokens = []
+    sentences = [_cut(_without_idle_negation(part), _is_break) for part in _cut(tokens, lambda t: t.slot == "stop")]
+    # Where all of it is about the speaker, that is the question.
+    has_question = any(_is_question(segment) for sentence in sentences for segment in sentence)
+    for sentence in sentences:
+        own: list[Tokens] = []
+        for segment in sentence:
+            if has_question and not _is_question(segment) and _is_remark(segment, alone=len(sentence) == 1):
+                remarks += segment
+            elif own and not _starts_anew(own[-1], segment):
+                own[-1] += _without_purpose(segment)
             else:
-                steps.append(segment)
-        for step in steps:
-            # "I look after Kibara. How much did it lose?"
-            if not _asks(step) and _is_statement(step):
-                held += [token for token in step if token.slot not in _GLUE]
-            else:
-                found.append(combined([token for token in held + step if token.slot != "comma"]))
-                held = []
-    found += [combined(held)] * bool(held)
-    meaningful = [step for step in found if any(token.slot not in (*_GLUE, "aside") for token in step)]
-    return meaningful or found[:1]
+                own.append(_without_purpose(segment))
+        # "The first image is a.tif. The second is b.tif."
+        if steps and own and all(len([t for t in step if t.slot == "file"]) == 1 for step in (steps[-1], own[0])):
+            steps[-1] += own.pop(0) if not _asks(steps[-1]) or _has(steps[-1], {"setting"}) else []
+        steps += own
+    meaningful = [step for step in steps if any(token.slot not in _GLUE for token in step)] or steps[:1]
+    for step in meaningful[:1]:
+        step += _bearing_on(step, remarks)
+    return [combined([token for token in step if token.slot != "comma"]) for step in meaningful]
 
 
-def _cut(tokens: list[Token], is_break: Callable[[Token], bool]) -> list[list[Token]]:
+def _cut(tokens: Tokens, is_break: Callable[[Token], bool]) -> list[Tokens]:
     """A break begins the piece that follows it; a stop is dropped."""
-    pieces: list[list[Token]] = [[]]
+    pieces: list[Tokens] = [[]]
     for token in tokens:
-        if is_break(token) and any(not is_break(earlier) for earlier in pieces[-1]):
+        if is_break(token) and not all(map(is_break, pieces[-1])):
             pieces.append([])
         pieces[-1] += [token] * (token.slot != "stop")
     return [piece for piece in pieces if piece]
@@ -50,100 +59,114 @@ def _is_break(token: Token) -> bool:
     return token.slot == "comma" or (token.slot == "join" and token.value != "or")
 
 
-def _with_lists_closed(tokens: list[Token]) -> list[Token]:
+def _has(tokens: Tokens, slots: Collection[str]) -> bool:
+    return any(token.slot in slots for token in tokens)
+
+
+def _words(tokens: Tokens) -> list[str]:
+    body = [token for token in tokens if token.slot not in ("comma", "join", "courtesy") or token.lead]
+    return [word for token in body for word in (*token.lead, *token.typed.lower().split())]
+
+
+def _asks(tokens: Tokens) -> bool:
+    looks_for = _has(tokens, {"sentence"}) and _has(tokens, _OBJECTS)
+    looks_for |= any(token[:2] == ("cover", "road") for token in tokens)
+    return _has(tokens, _ASKING) or looks_for or bool(_OPENERS & set(_words(tokens)))
+
+
+def _is_question(segment: Tokens) -> bool:
+    words = _words(segment)
+    if _is_about_the_speaker(words):
+        wants = _REQUESTING & set(words) and _has(segment, {*_ASKING, *_OBJECTS})
+        return bool(wants or _OPENERS & set(words))
+    return _has(segment, {*_ASKING, *_OBJECTS, "side", "zone", "unit", "model"})
+
+
+def _is_about_the_speaker(words: list[str]) -> bool:
+    return bool(_SPEAKING & set(words[:1])) or " ".join(words[:2]) in _OCCASIONS
+
+
+def _is_remark(segment: Tokens, *, alone: bool) -> bool:
+    """About the speaker or the occasion; or an exclamation, such as "Splendid!"."""
+    words = _words(segment)
+    if _is_about_the_speaker(words):
+        return not _has(segment, {"ask"}) or words[0] != "as"
+    loose = [token for token in segment if token.slot not in _GLUE]
+    placed = _PLACING & set(words) or _OPENERS & set(words) or any(t[:2] == ("link", "narrow") for t in segment)
+    chatty = alone or all(token.lead for token in loose[:1]) or _has(segment, {"courtesy"})
+    return (
+        bool(loose)
+        and all(token.slot == "unknown" for token in loose)
+        and chatty
+        and not placed
+        and not _has(segment, {"join"})
+    )
+
+
+def _bearing_on(step: Tokens, remarks: Tokens) -> Tokens:
+    """In "I look after Kibara. How much did it lose?" the remark says where."""
+    slots = {"unit"} if _has(step, {"zone", "side"}) else {"unit", "zone"}
+    slots |= set() if _has(step, _OBJECTS) else {"change", *KIND}
+    if not any(token[:2] == ("link", "it") or _SPEAKING & set(token.lead[-1:]) for token in step) or _has(
+        step, {"zone", "side"}
+    ):
+        return [
+            token for token in remarks if token.slot in slots and not (token.slot == "unit" and _has(step, {"unit"}))
+        ]
+    # "There" may then be a place that is not known.
+    return [
+        t for t in remarks if t.slot in {*slots, "side"} or (t.slot in ("unknown", "foreign") and t.typed[:1].isupper())
+    ]
+
+
+def _without_idle_negation(tokens: Tokens) -> Tokens:
     """ "No, the south" negates nothing, and "loss, not gain" only repeats itself."""
-    kept: list[Token] = []
-    for token, following in zip(tokens, [*tokens[1:], Token("stop")], strict=True):
-        if (
-            token[:2] == ("not", "not")
-            and token.typed.lower() == "no"
-            and (following.slot == "comma" or "i" in following.lead)
-        ):
+    kept: Tokens = []
+    for token, following in pairwise([*tokens, Token("stop")]):
+        if token.typed.lower() == "no" and (following.slot in ("comma", "link") or "i" in following.lead):
             token = Token("link", "also")
-        elif (
-            token[:2] == ("not", "not")
-            and kept
-            and kept[-1].slot == "comma"
-            and following.slot in ("trend", "hint", "side")
-        ):
+        elif token.typed == "not" and kept and kept[-1].slot == "comma" and following.slot in (*KIND, "side", "zone"):
             token = token._replace(value="instead")
         kept.append(token)
     return kept
 
 
-def _without_chatter(segment: list[Token]) -> list[Token]:
-    """Words that cannot narrow the question: those of a remark, of a purpose, and the verb after "could you"."""
-    remark = not _asks(segment) and (_is_statement(segment) or not any(map(_could_narrow, segment)))
+def _without_purpose(segment: Tokens) -> Tokens:
+    """Words that cannot narrow the question: those of "for my yearly report", and the verb after "could you"."""
     kept, in_purpose = [], False
     for token in segment:
-        purpose = any(
-            a == "for" and b in ("my", "our", "a", "an") for a, b in zip(token.lead, token.lead[1:], strict=False)
-        )
-        is_loose = token.slot in _UNCLEAR or token[:2] in (("format", "html"), ("act", "caption"))
-        in_purpose = is_loose and (purpose or (in_purpose and not token.lead))
+        begins = any(a == "for" and b in ("my", "our", "a", "an") for a, b in pairwise(token.lead))
+        is_loose = token.slot in ("unknown", "foreign") or token[:2] == ("format", "html")
+        in_purpose = is_loose and (begins or (in_purpose and not token.lead)) and not token.typed[:1].isupper()
         is_verb = token.slot == "unknown" and token.lead[-1:] in (("you",), ("i",), ("please",), ("kindly",))
-        if remark and token.slot in (*_UNCLEAR, "driver", "why", "number", "not", "format"):
-            named = token.typed[:1].isupper() and bool(_PLACING & set(token.lead[-2:]))
-            kept += [token._replace(slot="aside")] * named
-        elif not (in_purpose or is_verb):
-            kept.append(token)
+        kept += [token] * (not in_purpose and not is_verb)
     return kept
 
 
-def _could_narrow(token: Token) -> bool:
-    """Anything but an exclamation, such as "Splendid!"."""
-    return token.slot not in (*_GLUE, "unknown") or token.slot == "sentence" or bool(token.lead) or token.slot == "join"
-
-
-def _is_statement(tokens: list[Token]) -> bool:
-    """About the speaker, as in "I am writing a piece on logging"."""
-    first = next((token for token in tokens if token.slot not in ("join", "comma", "courtesy")), None)
-    wants = {
-        "need",
-        "want",
-        "like",
-        "mean",
-        "meant",
-        "interested",
-        "know",
-        "give",
-        "tell",
-        "wonder",
-        "wondering",
-        "care",
-    }
-    words = {word for token in tokens for word in token.lead}
-    return bool(first and _SPEAKERS & set(first.lead[:2])) and not words & wants
-
-
-def _asks(tokens: list[Token]) -> bool:
-    weak = ("why", "format") if _is_statement(tokens) else ()
-    return any(
-        (token.slot in ASKING and token.slot not in weak) or token.typed.lower().startswith(_OPENERS)
-        for token in tokens
-    )
-
-
-def _starts_anew(step: list[Token], segment: list[Token]) -> bool:
+def _starts_anew(step: Tokens, segment: Tokens) -> bool:
     """Otherwise the two share their qualifiers, as in "the area and the percentage of loss"."""
     body = [token for token in segment if not _is_break(token)]
-    if not body or not any(token.slot not in _GLUE for token in step):
+    if not body or all(token.slot in _GLUE for token in step):
+        return False
+    if _has(step, {"file"}) and _has(body, {"file"}) and not _has(body, {"act"}):
         return False
     if any(token[:2] == ("join", "then") for token in segment):
         return True
-    opens = body[0].slot in ("sentence", "act") or body[0].typed.lower().startswith(_OPENERS)
-    opens |= body[0].slot in ("ask", "picture", "versus") and not body[0].lead and _has(body, {"link", "noun"})
-    opens |= bool({"tell", "give", "make", "get", "put", "send", "can", "could"} & set(body[0].lead))
-    if _has(step, {"act", "picture", "format", "why", "about", "model", "file"}) and _asks(segment):
-        return opens or not _has(body, {"format"})
-    if _asks(step) and _asks(segment):
-        return (opens and (_has(step, _OBJECTS) or not _has(body, _OBJECTS))) or (
-            _has(step, _OBJECTS) and _has(body, _OBJECTS | {"extreme", "stat", "topic"})
-        )
     # "Loss in the north and gain in the south" is two questions.
-    both = ({"trend", "cover"}, {"side", "zone"})
-    return all(_has(tokens, slots) for tokens in (step, body) for slots in both) and _has(step, {"trend"})
-
-
-def _has(tokens: list[Token], slots: set[str]) -> bool:
-    return any(token.slot in slots for token in tokens)
+    if all(_has(tokens, slots) for tokens in (step, body) for slots in ({"trend"}, {"side", "zone"})):
+        return True
+    if not (_asks(step) and _asks(body)):
+        # "Loss, gain and the number of patches"
+        return _has(step, {"trend"}) and _has(segment, {"join"}) and _asks(body) and _has(body, {"noun", "picture"})
+    if _has(step, {*_DOING, "model", "file"}) or _has(body, _DOING):
+        return not (_has(step, {"format"}) and {token.slot for token in body} == {"format"})
+    is_clause = _has(body, {"sentence"}) or bool((_OPENERS | _REQUESTING) & set(_words(body)))
+    if not is_clause and any(_has(step[-1:], slots) and _has(body[:1], slots) for slots in (KIND, ("side", "zone"))):
+        return False
+    if not _has(step, {*_OBJECTS, "side", "zone"}):
+        return is_clause and not _has(body, _OBJECTS)
+    return (
+        is_clause
+        or _has(body, {*_OBJECTS, "extreme", "stat", "topic", "link"})
+        or (_has(segment, {"join"}) and _has(body, {"ask"}))
+    )

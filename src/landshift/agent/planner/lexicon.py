@@ -19,6 +19,7 @@ _NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirt
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth"
 _ZONE_WORDS = ("zone", "parcel", "plot", "block", "concession", "district", "unit", "compartment")
+_COMMONEST = ("many", "much", "what", "were", "area", "loss", "lost", "gain", "size", "zone", "show", "list")
 _LONGEST_PHRASE = 10
 
 
@@ -75,7 +76,9 @@ class Lexicon:
             return [piece]
         if _stem(word) in self._stems and not (len(word) > 4 and nearest(word, self._own)):
             return [piece]
-        if meant := nearest(word, self._words):
+        if word[-1].isdigit() and word[:-1] in self._words:
+            return [Piece("word", word[:-1], word[:-1]), Piece("number", word[-1], word[-1])]
+        if meant := nearest(word, self._words, careful=True) or nearest(word, [*_COMMONEST, *self._own]):
             return [Piece("word", meant, piece.typed)]
         for at in range(3, len(word) - 1):
             if word[:at] in ("how", "what", "north", "south", "top", "square") and word[at:] in self._words:

@@ -4,10 +4,12 @@ from functools import lru_cache
 
 from landshift.agent.kinds import UnmappedError
 from landshift.agent.planner.clauses import clauses
-from landshift.agent.planner.lexicon import Lexicon
-from landshift.agent.planner.query import Query, continued, understood
+from landshift.agent.planner.following import continued
+from landshift.agent.planner.lexicon import Lexicon, Token
+from landshift.agent.planner.query import Query
 from landshift.agent.planner.replies import ABILITIES, COURTESIES, DeclinedError
 from landshift.agent.planner.rules import calls
+from landshift.agent.planner.senses import understood
 from landshift.agent.session import Session
 from landshift.agent.turn import Call, Turn
 from landshift.detectors.registry import model_names
@@ -42,13 +44,8 @@ class EmbeddedPlanner:
             except DeclinedError as error:
                 said, turn.declined = [*said, str(error), ABILITIES], True
             except LandshiftError as error:
-                said, turn.declined = (
-                    [
-                        *said,
-                        f"I cannot do that. {error}".removeprefix("I cannot do that. " * ("I cannot" in str(error))),
-                    ],
-                    True,
-                )
+                said.append(str(error) if "I cannot" in str(error) else f"I cannot do that. {error}")
+                turn.declined = True
         if len(steps) > MOST_STEPS:
             said, turn.declined = [*said, "I cannot take more steps at once; ask the rest again."], True
         turn.answer = "\n".join(dict.fromkeys(said))
@@ -76,9 +73,13 @@ class EmbeddedPlanner:
         """Half of a step's figures could pass for its answer."""
         draft, said = Turn(turn.question), []
         for call in calls(query, self._session):
+            if [call] == (turn.calls + draft.calls)[-1:]:
+                continue
             if len(said) == MOST_CALLS:
                 raise DeclinedError("I cannot give so many figures at once. Ask for fewer.")
-            said.append(draft.make(self._session, call).text)
+            said.append((outcome := draft.make(self._session, call)).text)
+            if call.tool == "breakdown" and query.has("degree") and (rows := outcome.figures["rows"]):
+                self._previous = query.plus(Token("winner", Token(*slot)) for slot in _slots_of(call, rows[0]["key"]))
         turn.calls += draft.calls
         turn.files += draft.files
         return said
@@ -89,3 +90,8 @@ class EmbeddedPlanner:
             return _lexicon()
         survey = session.survey
         return _lexicon(tuple(survey.zone_names), tuple(item.name for item in survey.summary.classes))
+
+
+def _slots_of(breakdown: Call, key: str) -> list[tuple[str, str]]:
+    by = breakdown.arguments["by"]
+    return [(by, key)] if by in ("zone", "class") else [("side", key), *[("cut", by)] * (by in ("third", "ninth"))]

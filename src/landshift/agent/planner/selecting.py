@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from landshift.agent.kinds import find_kind
-from landshift.agent.planner.phrases import Bound
+from landshift.agent.planner.quantities import Bound
 from landshift.agent.planner.query import Query
 from landshift.agent.planner.replies import DeclinedError
 from landshift.agent.session import Session
@@ -88,9 +88,9 @@ def picks(query: Query) -> list[Arguments]:
     orders = query["extreme"] or [{"most": "largest", "least": "smallest"}[degree] for degree in query["degree"]]
     if not orders and not query.has("first", "skip"):
         return [{"order": "smallest"} if query.says("order", "ascending") else {}]
-    several = any(token.value == "patch" and token.typed.endswith("s") for token in query.only("noun"))
-    several &= not any("of" in token.lead or token.typed != token.typed.rstrip() for token in query.only("noun"))
-    several &= len(orders) == 1 and not query.has("skip", "link", "join")
+    # "The largest patches" are several; "the largest of the patches" is one.
+    several = any(t.value == "patch" and t.typed.endswith("s") and "of" not in t.lead for t in query.only("noun"))
+    several &= len(orders) == 1 and not query.has("skip", "link", "join", "stat") and not query.says("ask", "count")
     first = max(query["first"], default=5 if several else 1)
     return [
         {"first": first} | ({"order": order} if order != "largest" else {}) | ({"skip": skip} if skip else {})

@@ -8,12 +8,20 @@ from itertools import pairwise
 
 _SUFFIXES = "tiff?|png|jpe?g|jp2|vrt|img|hdr|zip|tar|tgz|safe|xml|geojson|json|gpkg|shp|km[lz]|fgb|csv|html"
 _PIECES = re.compile(
-    rf"""(?P<file>(?<!\w)(?P<quote>["'`])[^"'`]+(?:\.(?:{_SUFFIXES})|/)(?P=quote)
-        | (?<![^\s("'`=,])[^\s,;"'`()=]*[\w\]]\.(?:{_SUFFIXES})\b | (?<!\S)(?:\.{{0,2}}|~)/[\w.][^\s,;?]* | (?<!\S)[\w.-]+/(?!\S))
-      | (?P<number>(?:(?<![^\s(,=])-)?(?:(?<![\d(])(?!0)\d{{1,3}}(?:,\d{{3}})+(?![\d)])(?:\.\d+)? | \d+\.\d+ | (?<!\w)\.\d+
-          | \d+,\d{{1,2}}(?=\s?(?:ha|hect|ac|km|%)) | \d+))(?P<ordinal>(?:st|nd|rd|th)\b)?
-      | (?P<word>[^\W\d_]+(?:\d(?![\d.]))?(?:'[a-z]+)? | [<>]=? | [%&+\#/])
-      | (?P<stop>[.?!;\n]+) | (?P<comma>[,:()—–]|\s-+\s)""",
+    rf"""(?P<file>
+        (?<!\w)(?P<quote>["'`])[^"'`]+(?:\.(?:{_SUFFIXES})|/)(?P=quote)
+        | (?<![^\s("'`=,])[^\s,;"'`()=]*[\w\]]\.(?:{_SUFFIXES})\b
+        | (?<!\S)(?:\.{{0,2}}|~)/[\w.][^\s,;?]* | (?<!\S)[\w.-]+/(?!\S)  # a folder
+    ) | (?P<number>
+        (?:(?<![^\s(,=])-)?
+        (?: (?<![\d(])(?!0)\d{{1,3}}(?:,\d{{3}})+(?![\d)])(?:\.\d+)?  # thousands, unless it is (x,y)
+        | \d+\.\d+ | (?<!\w)\.\d+
+        | \d+,\d{{1,3}}(?=\s?(?:ha|hect|ac|km|%))  # a decimal comma
+        | \d+ )
+    ) (?P<ordinal>(?:st|nd|rd|th)\b)?
+    | (?P<word>[^\W\d_]+(?:\d(?!\.?\d))?(?:'[a-z]+)? | [<>]=? | [%&+\#/])
+    | (?P<stop>[.?!;\n]+)
+    | (?P<comma>[,:()—–]|\s-+\s)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CONTRACTED = re.compile(r"(do|does|did|is|are|was|were|has|have|had|could|would|should|ca|wo)n'?t")
@@ -55,15 +63,15 @@ def pieces(text: str) -> list[Piece]:
             found += [Piece(kind, word, typed) for word in _spelt_out(_folded(typed)).split()]
         elif kind in ("number", "ordinal"):
             digits = match["number"]
-            found.append(Piece(kind, digits.replace(",", "" if re.search(r",\d{3}", digits) else "."), typed))
+            found.append(Piece(kind, digits.replace(",", "" if re.match(r"-?[1-9]\d*,\d{3}", digits) else "."), typed))
         else:
             found.append(Piece(kind, typed.strip("\"'`"), typed))
     return found
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def nearest(word: str, known: Iterable[str], *, careful: bool = False) -> str | None:
     """The first of the likeliest. Short words differ by little from other real words, so less is allowed in them."""
-    allowed = 0.8 if len(word) < 4 else 1 if len(word) < 7 else 1.6 if len(word) < 9 else 2.4
+    allowed = 0.8 if len(word) < 4 + careful else 1 if len(word) < 7 else 1.8 if len(word) < 9 else 2.4
     near = (other for other in known if abs(len(other) - len(word)) <= 2 and set(word[:2]) & set(other[:2]))
     cost, _, best = min(((_slips(word, other), at, other) for at, other in enumerate(near)), default=(9, 0, None))
     return best if cost <= allowed else None

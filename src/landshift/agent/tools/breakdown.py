@@ -19,6 +19,8 @@ from landshift.analysis.tally import OBSERVED
 from landshift.errors import SettingError
 
 MOST_ROWS = 20
+_FACING = ({"north", "south"}, {"east", "west"}, {"top", "bottom"}, {"left", "right"})
+_PLURALS = {"class": "classes", "half": "halves"}
 _PIECES: dict[str, tuple[tuple[Side, ...], Cut]] = {
     "half": (SIDES, "half"),
     "quarter": (CORNERS, "half"),
@@ -29,6 +31,8 @@ _PIECES: dict[str, tuple[tuple[Side, ...], Cut]] = {
 
 @dataclass(frozen=True)
 class Row:
+    key: str
+    """As an argument names it."""
     name: str
     size: float
     """As `Units` takes it."""
@@ -57,12 +61,21 @@ class Breakdown(Bounded):
         rows, units = self._passing(every, survey)[self.skip :], ground.units
         subject = {"patches": f"patches of {kind.name}", "unobserved": "unobserved ground"}.get(self.measure, kind.name)
         total = sum(row.size for row in every) / (2 if self.by == "half" and not self.among else 1)
-        has_total = self.by != "third" and not (self.by == "half" and len(self.among) > 2)
+        # Halves and thirds overlap, unless they face each other.
+        has_total = (
+            self.by not in ("half", "third") or set(self.among) in _FACING or (self.by == "half" and not self.among)
+        )
+        has_total |= bool(self.among) and all("-" in name for name in self.among)
         lines = [f"- {capitalised(row.name)}: {self._stated(row, units, total * has_total)}" for row in rows]
         if len(lines) > self.first:
             lines[self.first :] = [f"…and {len(lines) - self.first:,} more."]
         closing = self._difference(rows, units) if len(every) == len(rows) == 2 else ""
-        if self.by != "half" and has_total and self.measure != "patches" and len(every) > 1:
+        if (
+            (self.by != "half" or self.among)
+            and has_total
+            and self.measure != "patches"
+            and len(rows) == len(every) > 1
+        ):
             closing += f" Together they come to {units(total)}"
             closing += f", {units(total / len(every))} to a zone." if self.by == "zone" else "."
         notes = [find_kind(text, survey.summary).note for text in self.among] if self.by == "class" else [kind.note]
@@ -77,29 +90,29 @@ class Breakdown(Bounded):
         if self.by == "class":
             within = find_kind(self.kind, survey.summary).values
             names = self.among or [item.name for item in survey.summary.classes if item.value in within]
-            rows = [self._row(find_kind(name, survey.summary).name, ground, name) for name in names]
+            rows = [self._row(name, find_kind(name, survey.summary).name, ground, name) for name in names]
         elif self.by == "zone":
             zones = [survey.zoning.named(name) for name in self.among] or survey.zoning.distinct
-            rows = [self._row(zone, replace(ground, zone=zone), self.kind) for zone in zones]
+            rows = [self._row(zone, zone, replace(ground, zone=zone), self.kind) for zone in zones]
         else:
             sides, cut = _PIECES[self.by]
             if self.part:
                 raise SettingError("I can compare the parts of the scene or of a zone, but not those of a part.")
             named = [Bounded.model_validate({"part": name}).part for name in self.among]
-            parts = [survey.part(side, cut, ground.zone) for side in named or sides if side]
-            rows = [self._row(f"the {part.name}", replace(ground, part=part), self.kind) for part in parts]
+            parts = {side: survey.part(side, cut, ground.zone) for side in named or sides if side}
+            rows = [self._row(s, f"the {p.name}", replace(ground, part=p), self.kind) for s, p in parts.items()]
         return sorted(rows, key=self._value, reverse=not self.least_first)
 
-    def _row(self, name: str, ground: Ground, kind: str | None) -> Row:
+    def _row(self, key: str, name: str, ground: Ground, kind: str | None) -> Row:
         values, here = list(find_kind(kind, ground.survey.summary).values), ground.sizes
         if self.measure == "unobserved":
-            return Row(name, float(here[UNOBSERVED]), share(here[UNOBSERVED], here.sum()), None)
+            return Row(key, name, float(here[UNOBSERVED]), share(here[UNOBSERVED], here.sum()), None)
         count = None
         if self.measure == "patches":
             patches = ground.survey.patches
             count = int(np.sum(ground.holds_centres() & np.isin(patches["class"], values) & self.sized(patches)))
         name += "" if here[OBSERVED].any() else " (not observed)"
-        return Row(name, float(here[values].sum()), share(here[values].sum(), here[OBSERVED].sum()), count)
+        return Row(key, name, float(here[values].sum()), share(here[values].sum(), here[OBSERVED].sum()), count)
 
     def _value(self, row: Row) -> float:
         return row.percent if self.measure == "percent" else row.size if row.patches is None else row.patches
@@ -123,7 +136,8 @@ class Breakdown(Bounded):
         if limits and self.measure != "patches":
             if self.measure == "percent":
                 limits = listed([f"{name.replace('_', ' ')} {number(v)}%" for name, v in self.limits.items()])
-            return f"{len(rows):,} of the {count:,} by {self.by} {'has' if len(rows) == 1 else 'have'} {limits} of {subject}."
+            among = f"{len(rows):,} of the {count:,} {_PLURALS.get(self.by, f'{self.by}s')}"
+            return f"{among} {'has' if len(rows) == 1 else 'have'} {limits} of {subject}."
         subject += f" {limits}".rstrip()
         if not any(map(self._value, rows)):
             return f"No {subject} was found in any."
@@ -144,7 +158,7 @@ class Breakdown(Bounded):
         whose = "the" if self.by == "class" else "its"
         of_ground = f"{percent(row.percent)} of {whose} {'' if self.measure == 'unobserved' else 'observed '}area"
         parts = [of_ground, units(row.size)] if self.measure == "percent" else [units(row.size), of_ground]
-        return ", ".join(parts + [f"{percent(share(row.size, total))} of the total"] * bool(total))
+        return ", ".join(parts + [f"{percent(share(row.size, total))} of their sum"] * bool(total))
 
     def _difference(self, rows: list[Row], units: Units) -> str:
         low, high = sorted(row.size if row.patches is None else row.patches for row in rows)

@@ -43,6 +43,9 @@ class Regions(OfPatches):
         lines = [self._stated(row, chosen, index) for index, row in enumerate(rows)]
         everywhere, total = chosen.ground.whole.sizes, len(survey.patches)
         shares = f"{percent(share(size, everywhere[CHANGED].sum()))} of all the change and " * (count < total)
+        if not chosen.kind.is_all and count < np.isin(survey.patches["class"], chosen.kind.values).sum():
+            whole = Regions(kind=self.kind, unit=self.unit).chosen(survey).sizes.sum()
+            shares = f"{percent(share(size, whole))} of the area in patches of {chosen.kind.name}, {shares}"
         shares += f"{percent(share(size, everywhere[OBSERVED].sum()))} of the observed area"
         if not count:
             label = (

@@ -136,8 +136,9 @@ class Telling:
         if shape is None or shape.orientation_deg is None:
             return f"No patch{self._chosen.terms} is road-like ({rule}): 0 of {self._found.count:,}."
         return (
-            f"{counted(shape.linear_count, 'patch')} of {self._the} {'is' if shape.linear_count == 1 else 'are'} "
-            f"road-like ({rule}): {self._length(shape.linear_length)} in length and "
+            f"{shape.linear_count:,} of {self._the} {'is' if shape.linear_count == 1 else 'are'} "
+            f"road-like ({rule}), or {percent(share(shape.linear_count, self._found.count))}: "
+            f"{self._length(shape.linear_length)} in length and "
             f"{self._units(self._sizes[self._patches.linear].sum())} in area, on average running "
             f"{self._axis(shape.orientation_deg)}. Shape alone does not prove a road."
         )
