@@ -181,6 +181,8 @@ def test_upload_detect_swipe_ask_download(new_tab, tmp_path):
     faint, strong = colour(page, 0.77, 0.8), colour(page, 0.37, 0.43)
     assert faint[0] / faint[1] < 1.5 < strong[0] / strong[1], "only one is still painted"
 
+    expect(page.locator(".moved")).to_have_count(1)
+
     other = new_tab()
     expect(other.get_by_text("What changed here?")).to_be_visible()
     expect(other.locator(".answer, .drop.filled")).to_have_count(0)

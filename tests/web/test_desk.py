@@ -80,6 +80,8 @@ def test_a_run_blocks_no_other_tab_and_cancel_leaves_nothing_of_it(desks, monkey
     second.ask("how many patches are there?").result()
     assert second.layer.result.summary.model.threshold == pytest.approx(0.95, abs=0.003) and second.problem is None
     assert second.conversation.session.result == second.layer.result
+    second.ask("run dnbr").result()
+    assert second.layer.result.summary.model.name == "dnbr" and second.said == second.conversation.turns
 
 
 def test_no_image_model_or_result_leads_out_of_the_folder(desks, folder, tmp_path):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from landshift.agent.conversation import Conversation
 from landshift.agent.session import Session
+from landshift.agent.turn import Turn
 from landshift.agent.workspace import Workspace
 from landshift.errors import LandshiftError
 from landshift.imagery.pairing import Reading, Source, open_pair
@@ -49,6 +50,8 @@ class Desk:
         self.order = Order()
         self.shown: Shown | None = None
         self.jobs: list[Job] = []
+        self.said: list[Turn | str] = []
+        """The conversation, with a note wherever the map was changed between its turns."""
         self.problem: str | None = None
         self.captioning: Captioning | None = None
         self.uploads: dict[str, Path] = {}
@@ -116,13 +119,10 @@ class Desk:
             if self.shown and self.layer is None:
                 self._session.use_pair(*self.order.images(self.workspace), **self._keywords())
             try:
-                self.conversation.ask(question)
+                turn = self.conversation.ask(question)
             finally:
-                result = self._session.result
-                if result is not None and (self.layer is None or result.folder != self.layer.result.folder):
-                    same_images = self.shown is not None and self.shown.backdrop.shows(result)
-                    self._show(result, Job(""))
-                    self.order = self.order if same_images else Order.behind(result, self.workspace)
+                self._follow_the_chat()
+            self.said.append(turn)
 
         return self._start("Answering", work)
 
@@ -171,6 +171,13 @@ class Desk:
         self.jobs.append(job := Job(title))
         return self._thread.submit(carry_out)
 
+    def _follow_the_chat(self) -> None:
+        result = self._session.result
+        if result is not None and (self.layer is None or result.folder != self.layer.result.folder):
+            same_images = self.shown is not None and self.shown.backdrop.shows(result)
+            self._show(result, Job(""), by_the_chat=True)
+            self.order = self.order if same_images else Order.behind(result, self.workspace)
+
     def _preview(self, job: Job) -> None:
         self._replace(None)
         self._session.use_pair(*(images := self.order.images(self.workspace)))
@@ -190,7 +197,7 @@ class Desk:
         keywords.pop("progress", None)
         return self._worker.run(self.jobs[0], detect, Path(out), {"before": before, "after": after, **keywords})
 
-    def _show(self, result: Result, job: Job, *, draft: bool = False) -> None:
+    def _show(self, result: Result, job: Job, *, draft: bool = False, by_the_chat: bool = False) -> None:
         """A draft is one of a series, from the slider or from clicks. It replaces the one before it on disk."""
         layer, backdrop = Layer.of(result), self.shown.backdrop if self.shown else None
         # A new run may have read the bands otherwise, and brings its own pictures unless it is of a part.
@@ -202,6 +209,10 @@ class Desk:
             self._session.forget(self._draft)
             shutil.rmtree(self._draft.folder, ignore_errors=True)
         self._draft = result if draft else None
+        if self.said and not by_the_chat:
+            model = result.summary.model
+            note = f"From here, answers are of a new map: {model.name} at {model.threshold:g}."
+            self.said = [*self.said[: -1 if isinstance(self.said[-1], str) else None], note]
 
     def _replace(self, shown: Shown | None) -> None:
         earlier, self.shown = self.shown, shown

@@ -39,6 +39,7 @@ class Order:
     min_area: float | None = None
     zones: str = ""
     within: str = ""
+    mask: str = ""
     aoi: str = ""
     drawn: list[list[float]] = field(default_factory=list)
     """The corners of `aoi` as (row, col), if it was drawn on the map."""
@@ -90,7 +91,8 @@ class Order:
         """The keywords that do not depend on the model."""
         files = {"zones": self.zones, "within": self.within, "aoi": self.aoi}
         paths = {key: workspace.path(name) for key, name in files.items() if name}
-        return self.reading() | paths | {"min_area": self.min_area or 0.0}
+        masks = [*self.unlisted.get("mask", ()), *([workspace.path(self.mask)] if self.mask else [])]
+        return self.reading() | paths | {"mask": masks, "min_area": self.min_area or 0.0}
 
     def detector(self, workspace: Workspace, grid: Grid | None) -> dict[str, Any]:
         model = workspace.model(self.model)

@@ -2,9 +2,11 @@
 
 import logging
 import multiprocessing
+import os
 import shutil
 import signal
 import threading
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -32,6 +34,7 @@ class Job:
     stage: str = ""
     share: float | None = None
     """Of the stage, where it has several steps."""
+    started: float = field(default_factory=time.monotonic)
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     def progress(self, stage: str, done: int, total: int) -> None:
@@ -104,6 +107,8 @@ class _AsStage(logging.Handler):
 
 def _work(pipe: Connection, workspace: Workspace) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the server ends it, and tidies up
+    if hasattr(os, "nice"):
+        os.nice(5)  # pages and tiles come first
     keep_tiles()
     sending = threading.Lock()
 

@@ -21,7 +21,7 @@ class CaptionsPage:
         self._desk, self._busy = desk, False
         with html.main().classes("captions"):
             self._head = html.div().classes("stack")
-            self._bar = ui.linear_progress(show_value=False, size="3px").props("indeterminate")
+            self._bar = ui.label("Working…").classes("small working")
             self._problem = ui.label().classes("notice problem").props("role=alert")
             self._body = html.div().classes("stack")
         self._bar.visible = self._problem.visible = False

@@ -13,8 +13,8 @@ _STARTERS = 5
 
 class Chat:
     def __init__(self, desk: Desk, follow: Follow) -> None:
-        self._desk, self._follow, self._turns_shown = desk, follow, 0
-        self._layer_id: str | None = None
+        self._desk, self._follow = desk, follow
+        self._shown: list[Turn | str] = []
         with html.div().classes("line"):
             html.h2("Ask about the map")
             self._save = icon_button("download", "Save the conversation", self._download)
@@ -33,21 +33,21 @@ class Chat:
             icon_button("send", "Ask", lambda: self._ask(self._field.value))
 
     def show(self) -> None:
-        desk, turns = self._desk, list(self._desk.conversation.turns)
-        new, layer = turns[self._turns_shown :], desk.layer
+        said = list(self._desk.said)
+        if self._shown and self._shown[-1] is not said[len(self._shown) - 1]:  # a note gave way to a later one
+            self._shown.pop()
+            self._log.remove(-1)
         with self._log:
-            if layer and layer.id != self._layer_id and self._turns_shown and not new:
-                model = layer.result.summary.model
-                note = f"The map has changed. From here, answers are of {model.name} at {model.threshold:g}."
-                if "moved" in (last := self._log.default_slot.children[-1]).classes:
-                    last.delete()
-                ui.label(note).classes("small moved")
-            for turn in new:
-                self._show_turn(turn)
-        self._turns_shown, self._layer_id = len(turns), (layer and layer.id) or None
-        self._pending.visible = bool(self._pending.text) and bool(desk.jobs) and not new
-        self._starters.visible = not turns and not self._pending.visible
-        self._save.visible = bool(turns)
+            for item in said[len(self._shown) :]:
+                if isinstance(item, str):
+                    ui.label(item).classes("small moved")
+                else:
+                    self._pending.text = ""
+                    self._show_turn(item)
+        self._shown = said
+        self._pending.visible = bool(self._pending.text and self._desk.jobs)
+        self._starters.visible = not said and not self._pending.visible
+        self._save.visible = bool(said)
 
     async def _ask(self, question: str) -> None:
         if question := (question or "").strip():
@@ -59,7 +59,8 @@ class Chat:
         desk = self._desk
         ui.label(turn.question).classes("question")
         with html.div().classes("answer"):
-            html.p(in_page_words(turn.answer, desk))
+            for line in in_page_words(turn.answer, desk).splitlines():
+                html.p(line.removeprefix("- ")).classes("item" if line.startswith("- ") else "")
             for file in turn.files:
                 if file in turn.pictures:
                     html.img(src=desk.offer(file), alt=file.stem).on(

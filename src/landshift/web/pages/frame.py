@@ -18,6 +18,7 @@ _FIELDS = {
     "--pixel-size": "“Pixel size”",
     "--min-area": "“Smallest patch”",
     "--within": "“Forest map”",
+    "--mask": "“Cloud mask”",
     "--model ": "the model ",
     "--set ": "the setting ",
     "--point ": "the click at ",
@@ -49,7 +50,7 @@ def in_page_words(message: str, desk: Desk) -> str:
     """With paths from the opened folder, the tab's own files by name, and fields in place of flags."""
     workspace = desk.workspace
     message = re.sub(re.escape(str(workspace.folder)) + r"[/\\]", "", message)
-    message = re.sub(re.escape(workspace.name_of(workspace.output)) + r"/(upload[-\d]*/)?", "", message)
+    message = re.sub(re.escape(workspace.name_of(workspace.output)) + r"/(upload[-\d]*/|(?=[\w-]+\.\w))", "", message)
     for flag, field in _FIELDS.items():
         message = message.replace(flag, field)
     return message[:1].upper() + message[1:] if message.startswith("the ") else message

@@ -1,6 +1,7 @@
 """The main page: its panels around the map, kept in step with the tab's desk."""
 
 import asyncio
+import time
 from concurrent.futures import Future
 
 from nicegui import html, ui
@@ -77,9 +78,11 @@ class MapPage:
         self._progress.visible = job is not None
         if job is not None:
             self._title.text = "Stopping" if job.cancelled.is_set() else job.title
-            self._step.text = job.stage + ("" if job.share is None else f", {job.share:.0%}")
-            self._bar.value = job.share or 0
-            self._bar.props["indeterminate"] = job.share is None
+            seconds = int(time.monotonic() - job.started)
+            elapsed = f"{seconds // 60}:{seconds % 60:02}" if seconds else ""
+            share = "" if job.share is None else f"{job.share:.0%}"
+            self._step.text = " · ".join(filter(None, [job.stage, share, elapsed]))
+            self._bar.value = round(job.share or 0, 2)
         self._problem.visible = desk.problem is not None
         self._problem_text.text = in_page_words(desk.problem or "", desk)
 
@@ -117,7 +120,7 @@ class MapPage:
             with html.div(role="status").classes("notice progress") as self._progress:
                 with html.div():
                     self._title, self._step = ui.label().classes("title"), ui.label().classes("small")
-                    self._bar = ui.linear_progress(show_value=False, size="4px").props("animation-speed=200")
+                    self._bar = ui.linear_progress(show_value=False, size="4px").props("instant-feedback")
                 button("Cancel", self._desk.cancel, "flat dense")
             with html.div(role="alert").classes("notice problem") as self._problem:
                 self._problem_text = ui.label()

@@ -41,7 +41,8 @@ class Setup:
             job.title == PREVIEWING for job in self._desk.jobs
         )
         # Only what is not typed, or a field would be rebuilt under the user's hands.
-        state = (id(order), order.before, order.after, order.model, order.aoi, order.zones, order.within, *order.clicks)
+        files = (order.before, order.after, order.aoi, order.zones, order.within, order.mask)
+        state = (id(order), order.model, *files, *order.clicks)
         if state != self._shown_as:
             self._shown_as = state
             for date, zone in self._zones.items():
@@ -64,7 +65,11 @@ class Setup:
                 await self._follow(desk.preview() if desk.order.before and desk.order.after else None)
 
         async def browse() -> None:
-            await take(await picker.pick(desk.workspace, f"The image from {date}", picker.IMAGE))
+            await take(
+                await picker.pick(
+                    desk.workspace, f"The {'earlier' if date == 'before' else 'later'} image", picker.IMAGE
+                )
+            )
 
         async def uploaded(event: GenericEventArguments) -> None:
             if folder := desk.uploads.pop(event.args, None):
@@ -122,6 +127,7 @@ class Setup:
         ui.number("Smallest patch", suffix="ha", min=0).bind_value(order, "min_area").props(_FIELD)
         self._file(order, "zones", "Zones", picker.POLYGONS, "For a table by district or parcel,")
         self._file(order, "within", "Forest map", picker.AREA, "To tell forest loss from other loss,")
+        self._file(order, "mask", "Cloud mask", picker.AREA, "For ground to count as not observed,")
         info = models_at_hand().get(order.model)
         for key, default in (info.settings if info else {}).items():
             if key != "points":

@@ -21,7 +21,7 @@ Follow = Callable[[Future[None] | None], Awaitable[None]]
 _MOST_CORNERS = 1000
 _HINTS = {
     "drawing": "Click the corners of your area.",
-    "pointing": "Click a changed object, on the date that shows it. Others like it are then found.",
+    "pointing": "Click a changed object, on the date that shows it, to find its like.",
 }
 
 
@@ -62,7 +62,9 @@ class Stage:
             order = self._desk.order
             clicks = [[row, col] for row, col, _ in order.clicks if order.model == CLICKED_MODEL]
             marks = {"mode": self._mode, "drawn": order.drawn, "clicks": clicks, "shows-change": self._switch.value}
-            self._map.props.update(marks)
+            # NiceGUI sends any assignment to the browser, changed or not.
+            if any(self._map.props.get(name) != value for name, value in marks.items()):
+                self._map.props.update(marks)
 
     def set_mode(self, mode: str) -> None:
         self._mode = "" if mode == self._mode else mode
