@@ -36,7 +36,7 @@ def load_synthetic(folder: Path, real: TrainingData, options: DataOptions, progr
     elif leaks := find_leaks(held, traces):
         cause = f"The validation split and {folder} share ground: {describe_leaks(leaks, held, traces)}."
     if cause:
-        way_out = "Run synth on the training split alone."
+        way_out = "Run synth on the training split alone; if the data set has no val, run `landshift split` first."
         log.warning("Warning: %s", refuse_or_warn(cause, way_out, allowed=options.allow_overlap))
     log.info("%s", split.describe())
     return Synthetic(split, sources | Fingerprints(packed_tiles(traces)))
