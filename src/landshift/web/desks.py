@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from landshift.agent.workspace import OUTPUT_FOLDER, Workspace
+from landshift.allocator import give_back
 from landshift.web.desk import Desk
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Desks:
                 self._by_tab.pop(tab).close()
             elif away_s > _REST_AFTER_S:
                 desk.rest()
+        give_back()
 
     def close(self) -> None:
         for desk in self._by_tab.values():

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import rasterio
 import uvicorn
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 SHORTEST_TOKEN = 16
 _STATIC = Path(__file__).parent / "static"
 _TIDY_EVERY_S = 60
+# For all tabs together. GDAL would take a twentieth of the memory.
+_BLOCK_CACHE_BYTES = 200 * 2**20
 # A busy laptop can keep a tab from answering for a good while.
 _RECONNECT_S = 60
 
@@ -62,7 +65,7 @@ def serve(
         warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
         nicegui_app.on_startup(lambda: announce(f"http://{name}:{port}/" + (f"?token={token}" if token else "")))
         try:
-            with suppress(KeyboardInterrupt):
+            with suppress(KeyboardInterrupt), rasterio.Env(GDAL_CACHEMAX=_BLOCK_CACHE_BYTES):
                 uvicorn.Server(config).run([listener])
         finally:
             desks.close()
