@@ -22,7 +22,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_one_question_needs_no_extra(folder):
+def test_one_question_needs_no_extra(folder, tmp_path):
     script = (
         "import sys; sys.modules.update(dict.fromkeys(['openai', 'httpx2', 'mcp', 'anyio', 'torch']));"
         "from landshift.cli.app import main; main()"
@@ -31,7 +31,7 @@ def test_one_question_needs_no_extra(folder):
     said = json.loads(subprocess.check_output([sys.executable, "-c", script, *arguments]))
     assert "64.25 acres" in said["answer"]
     assert said["calls"] == [{"tool": "area", "arguments": {"kind": "loss", "part": "north", "unit": "acres"}}]
-    assert not os.listdir()
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_conversation_about_two_images_is_kept(folder, tmp_path, monkeypatch, capsys):

@@ -105,6 +105,16 @@ def test_a_number_from_the_question_is_not_a_measurement(session):
     assert "500" not in turn.answer
 
 
+def test_an_answer_without_a_tool_says_so(session):
+    turn, _ = converse(session, "A great deal changed.")
+    assert turn.answer.endswith("nothing was measured.")
+
+
+def test_examples_that_are_recited_are_not_run(session):
+    turn, _ = converse(session, 'Save them. -> regions {"first": 1}; export {"format": "gpkg"}')
+    assert not turn.calls
+
+
 def test_earlier_results_serve_a_follow_up(session):
     turn, server = converse(session, calling(), TRUE, "That is 64.2 acres.", questions=["North?", "In acres?"])
     assert turn.answer == "That is 64.2 acres."

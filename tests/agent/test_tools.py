@@ -164,7 +164,7 @@ def test_exports_replace_nothing_and_hold_no_formula(session):
 
 def test_an_outline_is_drawn_on_its_patch(session):
     (path,) = call(session, "draw", {"first": 1, "skip": 1}).files
-    picture = cv2.imread(str(path))[:-60]
+    picture = cv2.imread(str(path))[:1024]
     rows, cols = np.nonzero((picture == (255, 255, 0)).all(axis=2))
     assert np.median(rows) < len(picture) / 4
     assert np.median(cols) > picture.shape[1] * 0.6

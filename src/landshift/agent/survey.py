@@ -22,10 +22,13 @@ from landshift.imagery.areas import PolygonArea
 from landshift.imagery.grid import Window
 from landshift.imagery.ground import M2_PER_HA, pixel_areas_m2
 from landshift.imagery.raster import open_raster
+from landshift.pipeline.resources import worker_count
 from landshift.results.result import AOI_FILE, Result
 from landshift.results.vectors import read_polygons
+from landshift.threads import ordered_map
 
 _TILE_PX = 1024
+_EVEN = 1e-4
 Tile = tuple[Window, NDArray[np.uint8], NDArray[np.float64] | None, NDArray[np.bool_] | None]
 """A window, the map in it, its pixels' areas, and which of them are in the area of interest."""
 
@@ -121,12 +124,45 @@ class Survey:
             for span in ((self.frame.row, self.frame.height), (self.frame.col, self.frame.width))
         )
         cells = {Window(a, c, b - a, d - c): Tally() for (a, b), (c, d) in product(rows, cols)}
-        for tile, change, areas, inside in self.tiles(self.frame):
-            for cell in cells:
-                if not (piece := cell & tile).empty:
-                    at = piece.within(tile)
-                    cells[cell] += Tally.of(change[at], *(None if a is None else a[at] for a in (areas, inside)))
+
+        def count(strip: Window) -> list[tuple[Window, Tally]]:
+            # A handle for each strip, so that threads decode at the same time.
+            with open_raster(self.result.change_path) as change:
+                tiles = ((tile, change.read([1], tile)[0]) for tile in strip.tiles(_TILE_PX))
+                pieces = ((cell, cell & tile, tile, values) for tile, values in tiles for cell in cells)
+                return [
+                    (cell, self._tally_of(at, values[at.within(tile)]))
+                    for cell, at, tile, values in pieces
+                    if not at.empty
+                ]
+
+        strips = [
+            strip
+            for whole in self.grid.window.tiles(_TILE_PX, self.grid.width)
+            if not (strip := whole & self.frame).empty
+        ]
+        for counted in ordered_map(count, strips, worker_count(None)):
+            for cell, tally in counted:
+                cells[cell] += tally
         return cells
+
+    def _tally_of(self, window: Window, change: NDArray[np.uint8]) -> Tally:
+        if self._aoi or self._even_pixel_m2 is None:
+            return Tally.of(change, pixel_areas_m2(self.grid, window), self._aoi.read(window) if self._aoi else None)
+        px = np.zeros(256, np.int64)
+        for value in np.flatnonzero(self._whole.px[1:]) + 1:
+            px[value] = np.count_nonzero(change == np.uint8(value))
+        px[UNCHANGED] = change.size - px.sum()
+        return Tally(px, px * self._even_pixel_m2)
+
+    @cached_property
+    def _even_pixel_m2(self) -> float | None:
+        """The area of every pixel, where they are so alike that counting them is enough; 0 if it is unknown."""
+        if self.pixel_size_m is None:
+            return 0
+        rows, cols = (cuts(start, size - 1)[::2] for start, size in ((0, self.grid.height), (0, self.grid.width)))
+        areas = np.array([pixel_areas_m2(self.grid, Window(row, col, 1, 1)) for row, col in product(rows, cols)])
+        return float(areas.mean()) if np.ptp(areas) <= _EVEN * areas.mean() else None
 
     @cached_property
     def _aoi(self) -> PolygonArea | None:

@@ -38,6 +38,10 @@ class LanguagePlanner:
             shown = "These are the tools' own words." if results else "Ask in other words, or without --endpoint."
             turn.answer = "\n".join([*results.values(), f"{self._endpoint.model} {fault}. {shown}"])
             turn.declined = not results
+        elif not results and not any(past for _, past in self._history):
+            turn.answer += (
+                f"\nThese are {self._endpoint.model}'s own words: it called no tool, so nothing was measured."
+            )
         worked = [message for message in messages[1:] if message["role"] == "tool" or "tool_calls" in message]
         remembered = [messages[0], *worked, {"role": "assistant", "content": turn.answer}]
         self._history = [*self._history, (remembered, list(results.values()))][-_TURNS_REMEMBERED:]

@@ -49,7 +49,7 @@ def _parsed(arguments: Any) -> dict[str, Any] | None:
 def _written_out(text: str) -> list[dict[str, Any]]:
     """Calls that came as text: as JSON, perhaps in tags or a code block; or as the examples show them."""
     text, calls, end = text[:_LONGEST_SEARCHED], [], 0
-    for start in re.finditer(r"(?:(?m:^|; |-> )(?P<name>[a-z_]+) ?)?(?P<brace>\{)", text):
+    for start in re.finditer(r"(?:(?m:^|; )(?P<name>[a-z_]+) ?)?(?P<brace>\{)", text):
         if start.start("brace") < end:
             continue
         try:
@@ -58,6 +58,7 @@ def _written_out(text: str) -> list[dict[str, Any]]:
             continue
         if "name" in value or "function" in value:
             calls.append(value)
-        elif start["name"]:
+        # With an arrow, the model is reciting the examples.
+        elif start["name"] and " -> " not in text:
             calls.append({"name": start["name"], "arguments": value})
     return calls

@@ -155,6 +155,11 @@ def _starts_anew(step: Tokens, segment: Tokens) -> bool:
     # "Loss in the north and gain in the south" is two questions.
     if all(_has(tokens, slots) for tokens in (step, body) for slots in ({"trend"}, {"side", "zone"})):
         return True
+    if _has(step, {"trend"}) and _has(body, STATE) and not _has(body, {"not"}) and _has(segment, {"join"}):
+        return True
+    # "If this goes on, what will happen?"
+    if {token[:2] for token in step if token.slot == "why"} & {token[:2] for token in body}:
+        return False
     if not (_asks(step) and _asks(body)):
         # "Loss, gain and the number of patches"
         return _has(step, {"trend"}) and _has(segment, {"join"}) and _asks(body) and _has(body, {"noun", "picture"})

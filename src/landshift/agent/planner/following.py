@@ -17,6 +17,14 @@ def continued(query: Query, previous: Query | None) -> Query:
         return query
     if previous.has("winner") and _is_about_the_winner(query):
         query, previous = query.without("group"), previous.without(*GROUPING, *PLACE, *PICK).plus(previous["winner"])
+    if (
+        previous.has(*PICK)
+        and query.typed("link") in (["it"], ["that"])
+        and query.typed("sentence") in (["is"], ["was"])
+        and not query.has(*ASKS, *PICK, *UNITS, "versus")
+    ):
+        # "Is it in Kibara?" asks about that patch, and not for Kibara's own.
+        return previous.without(*ASKS).plus([Token("group", "zone")] * query.has("zone"))
     follow = _FollowUp(_with_number_placed(query, previous), previous)
     groups = (follow.subject, follow.place, follow.filters, follow.pick, follow.request, follow.unclear)
     return follow.query.plus(token for group in groups for token in group())
@@ -115,7 +123,7 @@ class _FollowUp:
             return [*previous.only("extreme", "first"), Token("skip", passed)]
         of_many = query.has("stat", "bound", "group") or query.says("ask", "count", "list")
         of_many |= query.says("whole", "all") and not query.says("link", "it")
-        of_others = self._asks and query.names_patches and not self._refers
+        of_others = self._asks and (query.names_patches or query.has("why", "driver")) and not self._refers
         if self._turns_away or of_others or query.has("extreme", "region") or (of_many and not previous.has("first")):
             return ()
         return previous.only(*(("extreme",) if query.has(*PICK) else ("extreme", "first", "skip", "region")))

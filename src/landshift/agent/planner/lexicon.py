@@ -76,6 +76,8 @@ class Lexicon:
             return [piece]
         if _stem(word) in self._stems and not (len(word) > 4 and nearest(word, self._own)):
             return [piece]
+        if inflected := _by_stem().get(_stem(word)):
+            return [Piece("word", inflected, piece.typed)]
         if word[-1].isdigit() and word[:-1] in self._words:
             return [Piece("word", word[:-1], word[:-1]), Piece("number", word[-1], word[-1])]
         if meant := nearest(word, self._words, careful=True) or nearest(word, [*_COMMONEST, *self._own]):
@@ -112,6 +114,16 @@ def _vocabulary() -> tuple[dict[Words, Meanings], dict[str, str], dict[str, None
     return dict(phrases), stems, dict.fromkeys([*every, *loose, *(word for phrase in phrases for word in phrase)])
 
 
+@cache
+def _by_stem() -> dict[str, str]:
+    """For forms that are not listed, such as "cutted" and "exports"."""
+    inflecting = {"trend", "change", "state", "reason", "act", "why", "ask"}
+    words = (
+        phrase[0] for phrase, means in _vocabulary()[0].items() if len(phrase) == 1 and inflecting & dict(means).keys()
+    )
+    return {_stem(word): word for word in words}
+
+
 def _expanded(listed: str) -> Iterator[Words]:
     for pattern in listed.split(","):
         if choice := re.search(r"\(([^()]*)\)", pattern):
@@ -130,7 +142,7 @@ def _names(zones: Sequence[str], classes: Sequence[str], known: Mapping[str, Non
     for name in zones:
         words = spelt[name]
         own = [word for word in words if uses[word] == 1 and len(words) > 1]
-        aliases = [(word,) for word in own if word not in known and len(word) > 2 and word.isalpha()]
+        aliases: list[Words] = [(word,) for word in own if word not in known and len(word) > 2 and word.isalpha()]
         aliases += [("the", word) for word in own if ("group", "zone") in phrases.get((word,), ())]
         aliases += [(noun, *rest) for noun in _ZONE_WORDS for rest in (words, *((word,) for word in own))]
         plain = len(words) == 1 and (words[0] in known or len(words[0]) < 2 or not words[0].isalpha())

@@ -77,12 +77,8 @@ def _with_state_settled(query: Query) -> Query:
 
 def _areas(query: Query) -> Iterator[Call]:
     states = list(dict.fromkeys(query["state"] + ["unobserved"] * query.has("reason")))
-    if (
-        (states == ["unchanged"]
-        and not query.has("ask", "unit"))
-        or (states
-        and query.has("change")
-        and query.has("join", "versus"))
+    if (states == ["unchanged"] and not query.has("ask", "unit")) or (
+        states and query.has("change") and query.has("join", "versus")
     ):
         states = ["changed", *states]
     elif "unobserved" in states and query.has("change") and not _HIDING & set(query.typed("change")):
@@ -117,6 +113,9 @@ def _unsaid_states(query: Query) -> list[str]:
 
 
 def _percent_of(query: Query) -> dict[str, str]:
+    if query.has("degree"):
+        # "Is most of the change loss?"
+        return {"percent_of": "kind" if query.has(*PLACE) and query.has(*KIND) else "change"}
     if not query.says("ask", "percent") or (query.has("unit") and query.says("ask", "area") and not query.has("join")):
         return {}
     whole = query.argument("share").get("share", "observed")
@@ -132,7 +131,7 @@ def _patches(query: Query, session: Session) -> Iterator[Call]:
         raise DeclinedError("I cannot give the median of that, only its mean.")
     if query.has("topic") and query.says("ask", "count") and not query.has("join", "linear"):
         raise DeclinedError("I cannot choose patches by that, only by size, class, place or being road-like.")
-    topics = query["topic"] or query["stat"]
+    topics = (query.less("topic", "length") if query.says("topic", "perimeter") else query)["topic"] or query["stat"]
     lists = query.says("ask", "list", "where", "which") or query.says("act", "show") or query.has("order", "each")
     if query.has("linear") and "shape" in topics:
         query, topics = query.without("linear"), [*topics, "linear"]

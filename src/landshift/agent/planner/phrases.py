@@ -93,6 +93,8 @@ def _picks(tokens: list[T]) -> Rewrite:
             return 2, [extreme, T("first", int(n))]
         case [T("ordinal", 1) | T("act", "show") | T("ask", "list") as word, T("number", n), *_]:
             return 2, [word, T("first", int(n))]
+        case [T("number", _, _, lead), T("group", _, _, ()) as group, *_] if lead[-1:] in ((), ("the",)):
+            return 2, [group]
         case [T("number", 2), T("noun", "scene") | T("about") | T("model") | T("group") as noun, *_]:
             return 2, [noun]
         case [T("ordinal", 3), T("noun", "scene", _, ("of", *_)) as scene, *_]:

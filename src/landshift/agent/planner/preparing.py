@@ -16,7 +16,10 @@ from landshift.imagery.vectors import SUFFIXES
 def compares_maps(query: Query) -> bool:
     if not query.says("versus", "versus") or (len(_images(query)) == 2 and not query.has("model")):
         return False
-    of_ground = query.has(*KIND, *PLACE, *STATE, "group", "picture", "change", "noun", "why") or query.of_patches
+    of_ground = (
+        query.has(*KIND, *PLACE, *STATE, "group", "picture", "change", "noun", "why", "topic", "stat")
+        or query.of_patches
+    )
     return query.has("model", "file", "threshold") or query.says("about", "model", "models") or not of_ground
 
 

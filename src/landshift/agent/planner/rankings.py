@@ -31,10 +31,19 @@ def grouping(query: Query) -> str | None:
             if query.says("stat", "histogram") and not query.names_patches and query.says("ask", "where")
             else None
         )
-    if query.says("ask", "where") or (query.names_patches and query.says("ask", "which")):
+    if (
+        (query.has("trend") and query.has("degree") and not query.has("change", *PLACE))
+        or query.says("ask", "where")
+        or (query.names_patches and query.says("ask", "which"))
+    ):
         return "quarter"
     breaks_down = bool(set(query.typed("each")) - {"by", "per", "each", "every"})
-    return "class" if breaks_down or (query.has("degree") and not query.names_patches) else None
+    return (
+        "class"
+        if (breaks_down or (query.has("degree") and not query.names_patches and not query.has(*PLACE)))
+        and not query.has("trend")
+        else None
+    )
 
 
 def for_each(by: str, query: Query, session: Session) -> Query:

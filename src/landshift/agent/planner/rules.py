@@ -140,7 +140,7 @@ def _subjects(query: Query) -> list[str]:
         )
     if query.without("group", "ask").has(*_CHOOSING, *_FIGURES, "picture", "format") or query.names_patches:
         return []
-    if query.says("ask", "area", "percent") or query.says("act", "export", "draw"):
+    if query.says("ask", "area", "percent") or query.says("act", "export", "draw") or "totals" in query.typed("whole"):
         return []
     if query["group"] == ["class"] and (query.says("ask", "count") or not query.has("change")):
         return ["classes"]

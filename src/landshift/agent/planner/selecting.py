@@ -89,7 +89,10 @@ def picks(query: Query) -> list[Arguments]:
     if not orders and not query.has("first", "skip"):
         return [{"order": "smallest"} if query.says("order", "ascending") else {}]
     # "The largest patches" are several; "the largest of the patches" is one.
-    several = any(t.value == "patch" and t.typed.endswith("s") and "of" not in t.lead for t in query.only("noun"))
+    several = any(
+        t.value == "patch" and t.typed.endswith("s") and not t.typed.endswith("ous") and "of" not in t.lead
+        for t in query.only("noun")
+    )
     several &= len(orders) == 1 and not query.has("skip", "link", "join", "stat") and not query.says("ask", "count")
     first = max(query["first"], default=5 if several else 1)
     return [

@@ -76,6 +76,8 @@ def _areas_and_places(query: Query) -> Query:
     if query.has(*PICK) and query.says("join", "or") and len(query["trend"]) > 1:
         # "Is the largest loss or gain?"
         return query.without(*KIND)
+    if any(token.value == "part" and "any" in token.lead for token in query.only("group")):
+        return query.without("group")
     if "what area" in query.typed("group") and not query.has("degree", "extreme"):
         return query.without("group", "each").plus([Token("ask", "area", "how much")])
     return query

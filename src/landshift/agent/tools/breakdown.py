@@ -36,7 +36,7 @@ class Row:
     name: str
     size: float
     """As `Units` takes it."""
-    percent: float
+    percent: float | None
     """Of the row's observed ground; of all its ground, for what was not observed."""
     patches: int | None
 
@@ -104,18 +104,25 @@ class Breakdown(Bounded):
         return sorted(rows, key=self._value, reverse=not self.least_first)
 
     def _row(self, key: str, name: str, ground: Ground, kind: str | None) -> Row:
-        values, here = list(find_kind(kind, ground.survey.summary).values), ground.sizes
-        if self.measure == "unobserved":
-            return Row(key, name, float(here[UNOBSERVED]), share(here[UNOBSERVED], here.sum()), None)
-        count = None
+        values = list(find_kind(kind, ground.survey.summary).values)
         if self.measure == "patches":
             patches = ground.survey.patches
-            count = int(np.sum(ground.holds_centres() & np.isin(patches["class"], values) & self.sized(patches)))
+            counts = ground.holds_centres() & np.isin(patches["class"], values) & self.sized(patches)
+            return Row(
+                key,
+                name,
+                float(patches["area_px" if ground.units.in_pixels else "area_ha"][counts].sum()),
+                None,
+                int(counts.sum()),
+            )
+        here = ground.sizes
+        if self.measure == "unobserved":
+            return Row(key, name, float(here[UNOBSERVED]), share(here[UNOBSERVED], here.sum()), None)
         name += "" if here[OBSERVED].any() else " (not observed)"
-        return Row(key, name, float(here[values].sum()), share(here[values].sum(), here[OBSERVED].sum()), count)
+        return Row(key, name, float(here[values].sum()), share(here[values].sum(), here[OBSERVED].sum()), None)
 
     def _value(self, row: Row) -> float:
-        return row.percent if self.measure == "percent" else row.size if row.patches is None else row.patches
+        return (row.percent or 0) if self.measure == "percent" else row.size if row.patches is None else row.patches
 
     def _passing(self, rows: list[Row], survey: Survey) -> list[Row]:
         if self.measure == "patches" or not self.limits:
@@ -156,7 +163,7 @@ class Breakdown(Bounded):
         if row.patches is not None:
             return counted(row.patches, "patch")
         whose = "the" if self.by == "class" else "its"
-        of_ground = f"{percent(row.percent)} of {whose} {'' if self.measure == 'unobserved' else 'observed '}area"
+        of_ground = f"{percent(row.percent or 0)} of {whose} {'' if self.measure == 'unobserved' else 'observed '}area"
         parts = [of_ground, units(row.size)] if self.measure == "percent" else [units(row.size), of_ground]
         return ", ".join(parts + [f"{percent(share(row.size, total))} of their sum"] * bool(total))
 
