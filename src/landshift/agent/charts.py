@@ -29,7 +29,9 @@ def bars(sizes: Mapping[str, float], units: Units, title: str) -> bytes:
 def histogram(sizes: np.ndarray, units: Units, title: str) -> bytes:
     figure, axes = _chart(title, 4.5)
     values = sizes * units.value(1)
-    axes.hist(values, np.geomspace(values.min() / 1.2, values.max() * 1.2, 21), color=PALETTE[1], edgecolor="white")
+    axes.hist(
+        values, np.geomspace(values.min() / 1.2, values.max() * 1.2, 21).tolist(), color=PALETTE[1], edgecolor="white"
+    )
     axes.set(xscale="log", xlabel=_axis_name(units), ylabel="Patches")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]

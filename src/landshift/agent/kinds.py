@@ -21,6 +21,7 @@ _TRAITS = {
     "high": "high",
 }
 COVERS = {"forest", "vegetation", "building", "road", "burn"}
+_MODEL_FOR = {"burn": "dnbr", "forest": "spectral", "vegetation": "spectral", "building": "the buildings model"}
 _TRENDS = {"loss", "gain"}
 
 
@@ -119,4 +120,9 @@ def _unmapped(text: str, summary: Summary) -> UnmappedError:
         f"I cannot tell {text if traits(text) - COVERS else f'{text} change'} from this map. Its model, "
         f"{summary.model.name}, looks for {summary.model.finds}, and its classes are "
         f"{listed([item.name for item in summary.classes])}."
+        + "".join(
+            f" To map it, say 'run {model}'."
+            for cover, model in _MODEL_FOR.items()
+            if cover in traits(text) and model != summary.model.name
+        )
     )

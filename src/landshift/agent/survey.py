@@ -153,7 +153,7 @@ class Survey:
         for value in np.flatnonzero(self._whole.px[1:]) + 1:
             px[value] = np.count_nonzero(change == np.uint8(value))
         px[UNCHANGED] = change.size - px.sum()
-        return Tally(px, px * self._even_pixel_m2)
+        return Tally(px, px * np.float64(self._even_pixel_m2))
 
     @cached_property
     def _even_pixel_m2(self) -> float | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -79,7 +79,13 @@ def chat(
         raise SettingError(f"{transcript} already exists. Choose another name for --transcript.")
     first, read = Path(before).expanduser().resolve(), asdict(reading or ReadingOptions())
     folder = folder or (Path.cwd() if first.is_relative_to(Path.cwd()) or not first.exists() else first.parent)
-    mapping = {"model": model, "threshold": threshold, "min_area": min_area, "aoi": aoi, "within": within}
+    mapping: dict[str, Any] = {
+        "model": model,
+        "threshold": threshold,
+        "min_area": min_area,
+        "aoi": aoi,
+        "within": within,
+    }
     mapping |= {"set": parse_assignments(settings)}
     with named_endpoint(language) as endpoint:
         workspace = Workspace(folder, out or OUTPUT_FOLDER, also=[first] * (after is None))
@@ -93,10 +99,8 @@ def chat(
             raise SettingError(f"The map in {before} is already made. To make it another way, give both images.")
         else:
             session.use_result(workspace.result(first))
-            features = open_features(zones) if zones else None
-            session.assume(
-                zoning=features and Zoning.of_features(features, zone_field), pixel_size_m=read["pixel_size"]
-            )
+            zoning = Zoning.of_features(open_features(zones), zone_field) if zones else None
+            session.assume(zoning=zoning, pixel_size_m=read["pixel_size"])
         _converse(Conversation(session), ask, transcript, as_json)
 
 

@@ -71,7 +71,8 @@ class EmbeddedPlanner:
 
     def _all_or_nothing(self, turn: Turn, query: Query) -> list[str]:
         """Half of a step's figures could pass for its answer."""
-        draft, said = Turn(turn.question), []
+        draft = Turn(turn.question)
+        said: list[str] = []
         for call in calls(query, self._session):
             if [call] == (turn.calls + draft.calls)[-1:]:
                 continue

@@ -38,12 +38,9 @@ def grounds(query: Query) -> list[Arguments]:
     """One for each kind in each place."""
     common = query.argument("unit") | query.argument("cut")
     common |= {"outside": True} if query.has("outside") else {}
-    choices = [[(name, value) for value in values] or [None] for name, values in _axes(query).items()]
-    return [dict(filter(None, chosen)) | common for chosen in product(*choices)]
-
-
-def _axes(query: Query) -> dict[str, list[str]]:
-    return {"kind": kinds(query), "part": query["side"], "zone": query["zone"]}
+    axes = {"kind": kinds(query), "part": query["side"], "zone": query["zone"]}
+    choices = [[(name, value) for value in values] for name, values in axes.items() if values]
+    return [dict(chosen) | common for chosen in product(*choices)]
 
 
 def limits(query: Query, session: Session) -> Arguments:

@@ -156,7 +156,7 @@ class Breakdown(Bounded):
         extreme = f"{ordinal(self.skip + 1)} " * bool(self.skip) + extreme
         amount = self._stated(rows[0], units, 0)
         if self.by == "class" and self.measure == "area":
-            return f"Of these, the {extreme} is {listed(tied)}{where}: {amount}."
+            return f"The class with the {extreme} area{where} is {listed(tied)}: {amount}."
         return f"{capitalised(listed(tied))} {'has' if len(tied) == 1 else 'have'} the {extreme} {subject}: {amount}."
 
     def _stated(self, row: Row, units: Units, total: float) -> str:

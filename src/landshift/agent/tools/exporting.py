@@ -61,7 +61,7 @@ class Export(OfPatches):
         if self.by:
             shared = self.model_dump(include={"kind", "part", "cut", "zone", "unit"})
             rows = Breakdown(by=self.by, **shared).rows(survey)
-            columns = {
+            columns: dict[str, list] = {
                 self.by: [row.name for row in rows],
                 f"area_{units.area}": [units.value(row.size) for row in rows],
                 "percent_of_observed": [row.percent for row in rows],

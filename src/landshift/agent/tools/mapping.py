@@ -12,7 +12,6 @@ from landshift.agent.survey import Survey, sizes
 from landshift.agent.tools.tool import Name, Outcome, Tool, sentences
 from landshift.agent.units import AreaUnit, Units, number, percent, share
 from landshift.analysis.classes import UNCHANGED, UNOBSERVED
-from landshift.analysis.sentence import capitalised
 from landshift.analysis.tally import Tally
 from landshift.errors import SettingError
 from landshift.imagery.areas import open_area
@@ -175,7 +174,7 @@ def _compared(names: tuple[str, str], tally: Tally, units: Units) -> Outcome:
     agreement = share(both + neither, both + neither + first + other)
     overlap = f"Their IoU is {number(iou)}, and the mean IoU with unchanged ground {number((iou + iou_unchanged) / 2)}."
     text = sentences(
-        f"{capitalised(names[0])} marks {units(first + both)} as changed and {names[1]} {units(other + both)}.",
+        f"The map of {names[0]} marks {units(first + both)} as changed, and {names[1]} {units(other + both)}.",
         f"They share {units(both)}; {units(first)} is only in the first, and {units(other)} only in the second.",
         overlap * bool(both + first + other),
         f"They agree on {percent(agreement)} of the ground that both observed.",

@@ -50,7 +50,7 @@ class Ground:
     def name(self) -> str:
         if self.outside:
             return f"the ground outside {self.zone}"
-        return " of ".join(filter(None, [self.part and f"the {self.part.name}", self.zone]))
+        return " of ".join(filter(None, [f"the {self.part.name}" if self.part else None, self.zone]))
 
     @property
     def where(self) -> str:
