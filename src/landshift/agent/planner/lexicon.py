@@ -20,6 +20,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth"
 _ZONE_WORDS = ("zone", "parcel", "plot", "block", "concession", "district", "unit", "compartment")
 _COMMONEST = ("many", "much", "what", "were", "area", "loss", "lost", "gain", "size", "zone", "show", "list")
+_PLACES = ("north", "south", "east", "west", "left", "centre", "bottom")
 _LONGEST_PHRASE = 10
 
 
@@ -81,6 +82,9 @@ class Lexicon:
         if word[-1].isdigit() and word[:-1] in self._words:
             return [Piece("word", word[:-1], word[:-1]), Piece("number", word[-1], word[-1])]
         if meant := nearest(word, self._words, careful=True) or nearest(word, [*_COMMONEST, *self._own]):
+            # To take a slip for a neutral word would drop what it said, so a place or a name comes first.
+            if self._stems.get(meant) == "neutral":
+                meant = nearest(word, [*_PLACES, *self._own]) or meant
             return [Piece("word", meant, piece.typed)]
         for at in range(3, len(word) - 1):
             if word[:at] in ("how", "what", "north", "south", "top", "square") and word[at:] in self._words:

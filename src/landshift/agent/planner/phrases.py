@@ -36,6 +36,8 @@ def _sides(tokens: list[T]) -> Rewrite:
             typed.lower() == "top" and v not in ("zone", "class")
         ):
             return 2, [T("side", "top"), after]
+        case [T("degree", _, "top" | "Top"), T("join" | "versus") as link, T("side") as other, *_]:
+            return 3, [T("side", "top"), link, other]
         case [T("side", a), T("side", b, _, ()), *_] if a in _VERTICAL and b in _HORIZONTAL:
             mixed = (a in _COMPASS) != (b in _COMPASS)
             return 2, [T("side", "-".join(_COMPASS.get(side, side) if mixed else side for side in (a, b)))]
