@@ -76,15 +76,12 @@ def remap(
         figures = finish.map(plan.tiles, workers, progress)
         second_look = old.model.chosen_because and old.model.training_data
         missed = missed_change(pair, folder / CHANGE_FILE) if second_look else None
-        summary = Summary(
-            **dict(old)
-            | figures.summary_fields(old.model.finds, missed)
-            | {
-                "model": old.model.model_copy(update={"threshold": mapper.threshold}),
-                "version": __version__,
-                "created": datetime.datetime.now(datetime.UTC).replace(microsecond=0),
-            }
-        )
+        made = {
+            "model": old.model.model_copy(update={"threshold": mapper.threshold}),
+            "version": __version__,
+            "created": datetime.datetime.now(datetime.UTC).replace(microsecond=0),
+        }
+        summary = Summary.model_validate(dict(old) | figures.summary_fields(old.model.finds, missed) | made)
         finish.tell(summary, figures)
     return Result(out, summary)
 
