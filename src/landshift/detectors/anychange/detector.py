@@ -10,6 +10,7 @@ import numpy as np
 from landshift.analysis.classes import PALETTE, ChangeClass
 from landshift.detectors.anychange.cache import Cache
 from landshift.detectors.anychange.checkpoint import PUBLISHED, Checkpoint
+from landshift.detectors.anychange.colours import fit_colours
 from landshift.detectors.anychange.default import DefaultRules, quiet_angle
 from landshift.detectors.anychange.faithful import FaithfulRules
 from landshift.detectors.anychange.points import Click, locate
@@ -21,7 +22,6 @@ from landshift.detectors.anychange.surveyor import Surveyor, require_torch
 from landshift.detectors.anychange.tiles import Tiles
 from landshift.detectors.feed import Feed
 from landshift.detectors.protocol import CODE_LICENCE, ModelInfo, Plan, Prediction
-from landshift.detectors.spectral.detector import Spectral
 from landshift.errors import SettingError
 from landshift.imagery.bands import display_bands
 from landshift.imagery.pair import Pair, Patch
@@ -105,7 +105,7 @@ class AnyChange:
             return FaithfulRules(settings, surveyor)
         cell_px = round(SAM_CELL_PX / surveyor.request.zoom)
         with_ground = settings.ground and not settings.points and settings.select != "top"
-        colours = Spectral({}).fit(pair) if with_ground else None
+        colours = fit_colours(pair) if with_ground else None
         return DefaultRules(settings, cell_px, quiet_angle(sample, cell_px), colours)
 
 
