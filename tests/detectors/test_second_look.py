@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from landshift.detectors.boxes import cover
-from landshift.detectors.second_look import SecondLook
+from landshift.detectors.second_look import look_twice
 from landshift.imagery.grid import Window
 
 
@@ -26,14 +26,12 @@ def test_far_corners_get_a_box_each_and_neighbours_share_one():
 def test_both_looks_are_averaged_in_place_and_empty_ground_is_seen_once():
     shown = []
 
-    class OffToTheRight:
-        def run(self, before, after):
-            assert not any(side % 32 for side in after.shape[2:])
-            shown.append(after.size)
-            return {"score": np.roll(after[0], 1, -1).astype(np.float32)}
+    def surer_at_first(before, after):
+        shown.append(after.shape[2:])
+        return {"score": after[0] / np.float32(200 if len(shown) == 1 else 400)}
 
     after = np.zeros((1, 1, 256, 320), np.uint8)
-    after[..., 37:42, 299:309] = 1
-    score = SecondLook(OffToTheRight(), 0.5).run(after * 0, after)["score"]
-    np.testing.assert_array_equal(score, (np.roll(after[0], 1, -1) + np.roll(after[0], -1, -1)) / 2)
-    assert shown == [256 * 320, 64 * 64]
+    after[..., 35:43, 291:301] = 200
+    score = look_twice(surer_at_first, after * 0, after)["score"]
+    np.testing.assert_allclose(score, 0.75 * after[0] / 200, atol=0.08)
+    assert shown == [(256, 320), (64, 64)]

@@ -13,9 +13,11 @@ from landshift.bundles.bundle import Bundle
 from landshift.detectors.engines import Engine, EngineSettings, open_engine
 from landshift.detectors.feed import STRIDE_PX, Feed
 from landshift.detectors.protocol import ModelInfo, Plan, Prediction, parse_settings
-from landshift.detectors.second_look import SecondLook
+from landshift.detectors.second_look import look_twice
 from landshift.imagery.pair import Pair, Patch
 
+_NEARLY = 1.1
+"""Pixels of "10 m" that are given in degrees come to a little more or less."""
 _LOSS_OF_PLANTS = (FOREST_LOSS.name, VEGETATION_LOSS.name)
 
 
@@ -60,7 +62,7 @@ class Network:
             {**engine.settled, "second_look": second_look},
             local=False,
         )
-        return FittedNetwork(plan, feed, SecondLook(engine, card.threshold) if second_look else engine)
+        return FittedNetwork(plan, feed, engine, second_look)
 
     def _notes(self, size_m: float | None) -> tuple[str, ...]:
         card = self.bundle.card
@@ -69,7 +71,7 @@ class Network:
                 f"{card.name} took the pixels to be about {card.pixel_size_m:g} m. If they are not, use --pixel-size.",
             )
         low, high = card.suits_pixel_size_m or (0, math.inf)
-        if size_m and not low <= round(size_m, 2) <= high:
+        if size_m and not low / _NEARLY <= size_m <= high * _NEARLY:
             suits = f"{card.name} suits pixels of {low:g} to {high:g} m"
             return (f"{suits}, and these are {size_m:.3g} m, so its map is not to be trusted.",)
         return ()
@@ -80,10 +82,11 @@ class FittedNetwork:
     plan: Plan
     feed: Feed
     engine: Engine
+    second_look: bool
 
     def predict(self, patch: Patch) -> Prediction:
-        before, after = self.feed.pictures(patch)
-        answers = self.engine.run(before[None], after[None])
+        before, after = (picture[None] for picture in self.feed.pictures(patch))
+        answers = look_twice(self.engine.run, before, after) if self.second_look else self.engine.run(before, after)
         score = self.feed.on_patch(answers["score"][0], patch, cv2.INTER_LINEAR)
         kind = self.feed.on_patch(answers["kind"][0], patch, cv2.INTER_NEAREST_EXACT) if "kind" in answers else None
         return Prediction(score, kind)

@@ -1,10 +1,9 @@
-"""A network errs differently on a picture that is upside down, so the mean of both looks errs less.
+"""A network errs differently on a picture that is upside down and a little larger, so the mean of both looks errs less.
 
-Only ground near possible change is looked at again: elsewhere a second opinion all but never turns the first.
+Only ground near possible change is looked at again: elsewhere a second opinion seldom turns the first.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import cv2
@@ -12,43 +11,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.detectors.boxes import cover
-from landshift.detectors.engines import Engine, Picture
+from landshift.detectors.engines import Picture
 from landshift.detectors.feed import STRIDE_PX
 from landshift.imagery.grid import Window
 
+Look = Callable[[Picture, Picture], Mapping[str, NDArray[Any]]]
+"""As `Engine.run`."""
+
 _CELL_PX = 16
-_POSSIBLE_SHARE = 0.4
-"""Of the threshold."""
+_ZOOM = 1.25
+_POSSIBLE = 0.35
+"""The score from which a cell is looked at again."""
 
 
-@dataclass(frozen=True)
-class SecondLook:
-    engine: Engine
-    threshold: float
-
-    @property
-    def settled(self) -> Mapping[str, str]:
-        return self.engine.settled
-
-    def run(self, before: Picture, after: Picture) -> Mapping[str, NDArray[Any]]:
-        answers = self.engine.run(before, after)
-        score = answers["score"][0]
-        whole = Window(0, 0, *score.shape)
-        possible = (score >= _POSSIBLE_SHARE * self.threshold).astype(np.uint8)
-        cells = cv2.dilate(possible, np.ones((_CELL_PX,) * 2, np.uint8), anchor=(0, 0))[::_CELL_PX, ::_CELL_PX]
-        for found in cover(cells > 0, margin=1):
-            box = Window(*(_CELL_PX * side for side in (found.row, found.col, found.height, found.width)))
-            seen = _in_whole_strides(box.grown(_CELL_PX) & whole, whole)
-            dates = (_upside_down(date[(..., *seen.within(whole))]) for date in (before, after))
-            again = self.engine.run(*dates)["score"][0, ::-1, ::-1]
-            score[box.within(whole)] = (score[box.within(whole)] + again[box.within(seen)]) / 2
-        return answers
+def look_twice(look: Look, before: Picture, after: Picture) -> Mapping[str, NDArray[Any]]:
+    answers = look(before, after)
+    score = answers["score"][0]
+    whole = Window(0, 0, *score.shape)
+    possible = cv2.dilate((score >= _POSSIBLE).view(np.uint8), np.ones((_CELL_PX,) * 2, np.uint8), anchor=(0, 0))
+    for cells in cover(possible[::_CELL_PX, ::_CELL_PX] > 0, margin=1):
+        box = Window(*(_CELL_PX * side for side in (cells.row, cells.col, cells.height, cells.width)))
+        seen = box.grown(_CELL_PX) & whole
+        rows, cols = seen.within(whole)
+        again = _from_the_other_side(look, before[0, :, rows, cols], after[0, :, rows, cols])
+        score[box.within(whole)] = (score[box.within(whole)] + again[box.within(seen)]) / 2
+    return answers
 
 
-def _in_whole_strides(window: Window, whole: Window) -> Window:
-    height, width = (side + -side % STRIDE_PX for side in window.shape)
-    return Window(min(window.row, whole.height - height), min(window.col, whole.width - width), height, width)
-
-
-def _upside_down(picture: Picture) -> Picture:
-    return np.stack([cv2.flip(band, -1) for band in picture[0]]).astype(np.uint8, copy=False)[None]
+def _from_the_other_side(look: Look, *dates: NDArray[np.uint8]) -> NDArray[np.float32]:
+    size = dates[0].shape[:0:-1]
+    larger = [round(side * _ZOOM / STRIDE_PX) * STRIDE_PX for side in size]
+    before, after = (
+        np.array([[cv2.resize(cv2.flip(band, -1), larger, interpolation=cv2.INTER_CUBIC) for band in date]])
+        for date in dates
+    )
+    return np.asarray(cv2.resize(look(before, after)["score"][0], size), np.float32)[::-1, ::-1]

@@ -71,7 +71,8 @@ class Compact(nn.Module):
         if height % self.stride != 0 or width % self.stride != 0:
             both = functional.pad(both, (0, -width % self.stride, 0, -height % self.stride), "replicate")
         encoded = self.encoder(both)
-        levels = [lateral(_fuse_dates(features)) for lateral, features in zip(self.lateral, encoded, strict=True)]
+        fused = [_fuse_dates(features, exactly=not self.training) for features in encoded]
+        levels = [lateral(features) for lateral, features in zip(self.lateral, fused, strict=True)]
         x = self.refine[-1](levels[-1])
         for level in reversed(range(len(levels) - 1)):
             coarse = functional.interpolate(self.narrow[level](x), scale_factor=2.0)
@@ -101,10 +102,10 @@ def _conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
     )
 
 
-def _fuse_dates(both: Tensor) -> Tensor:
+def _fuse_dates(both: Tensor, *, exactly: bool) -> Tensor:
     """(2N, C, H, W) to (N, 2C, H, W). Maximum and minimum round nothing, so the order cannot show."""
     first, second = both.chunk(2)
-    if both.requires_grad:  # the same but for rounding, and torch is ten times as quick to differentiate it
+    if not exactly:  # the same but for rounding, and torch is ten times as quick to differentiate it
         excess = (first - second).relu()
         return torch.cat([second + excess, first - excess], 1)
     return torch.cat([torch.maximum(first, second), torch.minimum(first, second)], 1)

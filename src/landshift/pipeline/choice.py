@@ -24,6 +24,9 @@ from landshift.progress import Progress, silent
 COARSEST_FOR_BUILDINGS_M = 2.0
 NETWORK_TOLERANCE_PX = 2.5
 
+_FOREST_M = (9, 33)
+_TRY_FOREST = " (for tropical forest, also try --model forest, which has been scored only on composed pairs)"
+
 # Change is "large" where it is solid over a square this wide, and makes up this much of the sample.
 _SOLID_PX = 21
 _LARGE_SHARE = 0.004
@@ -89,7 +92,8 @@ def _automatic(pair: Pair, for_forest: bool) -> tuple[str, str]:
     if for_forest:
         return "spectral", "a baseline forest map was given"
     if size is not None and round(size, 2) > COARSEST_FOR_BUILDINGS_M:
-        return "spectral", f"pixels of {size:.3g} m are too coarse to show buildings"
+        suits_forest = set(RGB) <= set(pair.bands) and _FOREST_M[0] <= size <= _FOREST_M[1]
+        return "spectral", f"pixels of {size:.3g} m are too coarse to show buildings{_TRY_FOREST * suits_forest}"
     if size is None and set(pair.bands) == set(RGB):
         return "buildings", "the images are RGB, of unknown pixel size"
     if size is not None and set(RGB) <= set(pair.bands):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from landshift.bundles.bundle import BundleCard
 from landshift.bundles.runtime import open_session
 from landshift.datasets.scene import Scene
+from landshift.detectors.second_look import look_twice
 from landshift.nn.compact import Compact
 from landshift.nn.mci.network import MCI
 from landshift.nn.scoring import is_usual
@@ -22,7 +23,7 @@ from landshift.training.export import export_if_possible, export_onnx
 from landshift.training.pixels import PixelTable
 from landshift.training.quantise import quantise
 from landshift.training.recipe import Recipe
-from landshift.training.validation import Validation, torch_predictor, validate
+from landshift.training.validation import Predict, Validation, torch_predictor, validate
 
 VALIDATION_SPLIT = "its validation split"
 INT8_F1_TOLERANCE = 0.004
@@ -55,7 +56,8 @@ def finished_bundle(
         fast = _validated(quantise(model, _calibration_samples(table, recipe)).SerializeToString(), "int8", scenes)
         graph = fast if fast.validation.confusion.f1 >= exact.validation.confusion.f1 - INT8_F1_TOLERANCE else exact
     else:
-        validation = validate(torch_predictor(net.to(device), draft.normalisation), scenes)
+        predict = torch_predictor(net.to(device), draft.normalisation)
+        validation = validate(_twice(predict) if isinstance(net, Compact) else predict, scenes)
         exported = (
             export_if_possible(net.cpu(), bands=bands, classes=classes, normalisation=draft.normalisation)
             if onnx
@@ -74,8 +76,13 @@ def finished_bundle(
 
 def _validated(onnx: bytes, number_type: Literal["int8", "float32"], scenes: Sequence[Scene]) -> Graph:
     session = open_session(onnx, threads=torch.get_num_threads())
-    validation = validate(lambda before, after: session.run(["score"], {"before": before, "after": after})[0], scenes)
-    return Graph(onnx, number_type, validation)
+    predict = _twice(lambda before, after: session.run(["score"], {"before": before, "after": after})[0])
+    return Graph(onnx, number_type, validate(predict, scenes))
+
+
+def _twice(predict: Predict) -> Predict:
+    """As `detect` runs the compact network, so that the threshold is chosen for that."""
+    return lambda before, after: look_twice(lambda *dates: {"score": predict(*dates)}, before, after)["score"]
 
 
 def _calibration_samples(table: PixelTable, recipe: Recipe) -> list[Sample]:
