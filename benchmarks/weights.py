@@ -49,9 +49,11 @@ def forest(data: Path, scratch: Path, model: str = "forest") -> Figures:
     tiles = data / "amazon-forest/validation"
     synth([tiles], scratch / "composed", count=60, seed=1)
     (scratch / "composed/train").rename(scratch / "composed/test")
-    composed = Bench(scratch / "composed")
-    for name in (model, "spectral"):
-        yield f"Pairs composed from the validation tiles, {name}", composed.score(model=name).pooled.f1
+    _paste_clearings(tiles, scratch / "pasted")
+    for folder, how in (("composed", "Pairs that synth composed"), ("pasted", "Clearings pasted, and relit,")):
+        pairs = Bench(scratch / folder)
+        for name in (model, "spectral"):
+            yield f"{how} from the validation tiles, {name}", pairs.score(model=name).pooled.f1
     random, worst = np.random.default_rng(0), 0.0
     for file in sorted((tiles / "images").iterdir()):
         image = cv2.imread(str(file))
@@ -86,7 +88,21 @@ def fine_tuning(data: Path, scratch: Path, model: str = "buildings") -> Figures:
 SUITES = {suite.__name__: suite for suite in (buildings, degraded, forest, fine_tuning)}
 
 
+def _paste_clearings(tiles: Path, out: Path) -> None:
+    """Without `synth`: each tile gets the open ground of two others, wherever it has forest itself."""
+    files = sorted((tiles / "images").iterdir())
+    images = [cv2.imread(str(file)) for file in files]
+    forests = [cv2.imread(str(tiles / "masks" / f"{file.stem}.png"), cv2.IMREAD_GRAYSCALE) > 127 for file in files]
+    for number, (image, forest) in enumerate(zip(images, forests, strict=True)):
+        for other in (number - 1, number - 2):
+            cleared = forest & ~forests[other]
+            after = 1.1 * np.where(cleared[..., None], images[other], image) + 4
+            for part, picture in (("A", image), ("B", after), ("label", cleared * 255)):
+                _save(out / part / f"tile{number}and{other % len(files)}.png", picture)
+
+
 def _save(file: Path, image: np.ndarray) -> Path:
+    file.parent.mkdir(parents=True, exist_ok=True)
     cv2.imwrite(str(file), np.round(image).clip(0, 255).astype(np.uint8))
     return file
 
