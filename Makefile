@@ -7,7 +7,7 @@ demo: .venv/.base
 	@$(BIN)/landshift demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -17,6 +17,7 @@ lint: .venv/.dev
 
 benchmarks: .venv/.dev
 	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.weights
 	$(BIN)/python -m benchmarks.speed
 
 $(BIN)/pip:

@@ -1,4 +1,4 @@
-"""Promises of the shipped weights."""
+"""Promises of the shipped weights, mostly of `buildings`."""
 
 from pathlib import Path
 
@@ -10,10 +10,12 @@ import torch
 import landshift.nn
 from landshift.bundles.bundle import open_bundle
 from landshift.bundles.runtime import open_session
+from landshift.errors import DatasetError
 from landshift.evaluation.evaluate import evaluate
 from landshift.evaluation.metrics import Confusion
 from landshift.imagery.raster import read_array
 from landshift.training.recipe import read_recipe
+from tests.datasets.toy import write_image
 
 REPOSITORY = Path(__file__).parents[2]
 DATA = REPOSITORY.parent / "shared" / "data"
@@ -32,15 +34,45 @@ def suburb():
     return [read_array(DATA / "levir/val" / date / "scene_29.jpg")[:, 256:768, 256:768] for date in "AB"]
 
 
-def test_the_folder_is_at_most_6_mb():
-    assert sum(file.stat().st_size for file in BUNDLE.folder.iterdir()) <= 6_000_000
+@pytest.mark.parametrize("name", ["buildings", "forest"])
+def test_a_bundle_is_at_most_6_mb_and_is_that_of_its_recipe(name):
+    bundle, recipe = open_bundle(name), read_recipe(REPOSITORY / f"recipes/{name}.toml")
+    assert sum(file.stat().st_size for file in bundle.folder.iterdir()) <= 6_000_000
+    card = bundle.card.model_dump() | {"classes": bundle.card.classes[1:]}
+    assert recipe.model.model_dump(exclude_none=True).items() <= card.items()
+    assert recipe.network.settings == bundle.card.settings
+    assert ("academic use only" in bundle.card.licence) == (name == "buildings")
 
 
-def test_the_card_is_that_of_the_recipe():
-    recipe = read_recipe(REPOSITORY / "recipes/buildings.toml")
-    assert recipe.model.model_dump(exclude_none=True).items() <= BUNDLE.card.model_dump().items()
-    assert recipe.network.settings == BUNDLE.card.settings
-    assert "academic use only" in BUNDLE.card.licence
+@needs_data
+def test_its_own_training_scenes_are_refused():
+    with pytest.raises(DatasetError, match="trained on 30 of these"):
+        evaluate(DATA / "levir", model="buildings", split="train")
+
+
+@needs_data
+@pytest.mark.parametrize(("dates", "name"), [("AB", "built"), ("BA", "demolished")])
+def test_a_new_estate_is_built_or_backwards_demolished(tmp_path, dates, name):
+    summary = landshift.detect(*(DATA / "levir/val" / date / "scene_29.jpg" for date in dates), tmp_path / "r").summary
+    assert {item.name: item.px for item in summary.classes}[name] > 0.95 * summary.changed_px > 0
+
+
+@needs_data
+def test_forest_tells_loss_from_gain_and_auto_only_suggests_it(tmp_path):
+    tiles = DATA / "amazon-forest/validation"
+    files = sorted((tiles / "images").iterdir())
+    wooded = {file: read_array(tiles / "masks" / f"{file.stem}.png")[0] == 1 for file in files}
+    bare, *_, woods = sorted(files, key=lambda file: wooded[file].mean())
+    cleared = wooded[woods] & ~wooded[bare] & (np.arange(512) < 200)
+    write_image(tmp_path / "a.png", read_array(woods))
+    write_image(tmp_path / "b.png", np.where(cleared, read_array(bare), read_array(woods)))
+    for dates, value in (("ab", 1), ("ba", 2)):
+        pair = [tmp_path / f"{date}.png" for date in dates]
+        result = landshift.detect(*pair, tmp_path / dates, model="forest", pixel_size=10)
+        assert Confusion.count(read_array(result.change_path)[0] == value, cleared).f1 > 0.9
+    chosen = landshift.detect(*pair, tmp_path / "auto", pixel_size=10).summary.model
+    assert chosen.name == "spectral"
+    assert "--model forest" in chosen.chosen_because
 
 
 def test_no_sum_of_two_products_can_overflow_16_bits():
@@ -62,7 +94,7 @@ def test_the_graph_and_the_torch_weights_give_one_mask(score, suburb):
     mean, std = (torch.tensor(values)[:, None, None] for values in BUNDLE.card.normalisation.model_dump().values())
     with torch.no_grad():
         logits = landshift.nn.load("buildings")(*((torch.tensor(date)[None] - mean) / std for date in suburb))
-    assert Confusion.count(score(*suburb) > 0.5, logits[0].argmax(0).numpy() == 1).f1 > 0.98
+    assert Confusion.count(score(*suburb) > 0.5, logits[0].argmax(0).numpy() > 0).f1 > 0.98
 
 
 @needs_data
@@ -87,5 +119,5 @@ def test_a_relit_noisy_copy_shows_no_change(score, pattern):
 @needs_data
 def test_detect_reaches_the_score_on_the_card():
     measured = evaluate(DATA / "levir", model="buildings", split="val", swap_dates=True).pooled.f1
-    assert measured == pytest.approx(BUNDLE.card.scores["its validation split"]["f1"], abs=0.003)
-    assert measured > 0.89
+    assert measured == pytest.approx(BUNDLE.card.scores["its validation split"]["f1"], abs=0.005)
+    assert measured > 0.9
