@@ -117,6 +117,9 @@ def test_the_papers_supervised_conversation(pictures):
     assert count.answer.startswith("There are 2 patches")
     assert caption.answer == session.result.summary.caption
     assert "Interpretation, not measurement" in future.answer
+    assert session.result.summary.model.name == "spectral"
+    conversation.ask("Now use the forest model.")
+    assert session.result.summary.model.name == "forest"
     assert not any(turn.declined for turn in conversation.turns)
 
 

@@ -54,7 +54,7 @@ def test_the_demo_says_that_it_is_synthetic_and_can_be_repeated(tmp_path, comman
 def test_models_state_their_licences(command):
     assert "academic" in command("models")[1].lower()
     listed = json.loads(command("models", "--json")[1])["models"]
-    assert [model["name"] for model in listed] == ["spectral", "dndvi", "dnbr", "anychange", "buildings"]
+    assert [model["name"] for model in listed] == ["spectral", "dndvi", "dnbr", "anychange", "buildings", "forest"]
 
 
 def test_inspect(tmp_path, command):

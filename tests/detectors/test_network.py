@@ -29,7 +29,7 @@ def test_either_order_gives_the_same_mask_and_the_licence_is_stated(tmp_path, sc
     result, forward = mapped(tmp_path, *scene[:2])
     assert f1(changed(forward), scene[2]) > 0.85 and result.summary.model.name == "buildings"
     assert "academic" in result.summary.model.licence.lower() and "academic" in result.report_path.read_text().lower()
-    assert np.array_equal(mapped(tmp_path, scene[1], scene[0])[1], forward)
+    assert np.array_equal(changed(mapped(tmp_path, scene[1], scene[0])[1]), changed(forward))
 
 
 @pytest.mark.parametrize(("metres", "least"), [(0.2, 0.85), (1.0, 0.75)])

@@ -109,5 +109,5 @@ def test_train_save_load_and_detect(tmp_path, name):
     with torch.no_grad():
         expected = Scorer(landshift.nn.load(tmp_path / "model"))(torch.tensor(before[None]), torch.tensor(after[None]))
     for precision, tolerance in (("float32", 0.005), ("bfloat16", 0.03)):
-        result, _ = run(tmp_path, *paths, model=tmp_path / "model", set={"precision": precision})
+        result, _ = run(tmp_path, *paths, model=tmp_path / "model", set={"precision": precision, "second_look": False})
         np.testing.assert_allclose(read(result.score_path) / 250, expected[0], atol=tolerance)

@@ -30,8 +30,11 @@ def change_settings(bundle, **settings):
 def test_exchanging_the_dates_changes_no_bit():
     net = landshift.nn.load("buildings")
     before, after = torch.randn(2, 1, 3, 70, 90)
-    assert torch.equal(net(before, after), net(after, before))
-    assert not torch.equal(net(before, after), net(before, before))
+    forward, backward, same = (
+        net.change_and_kinds(*dates)[0] for dates in ((before, after), (after, before), [before] * 2)
+    )
+    assert torch.equal(forward, backward)
+    assert not torch.equal(forward, same)
 
 
 def test_a_loaded_network_is_float32_and_in_eval_mode(bundle):

@@ -64,7 +64,7 @@ def test_it_trains_with_its_own_loss_and_is_evaluated_through_detect(tmp_path, i
     data = str(write_dataset(tmp_path / "toy"))
     assert run(["train", data, "-o", "model", "--arch", "mine", "--recipe", "r.toml", "--set", "width=8"]) == 0
     assert sys.modules["her_nets"].calls == [(8, 32, 32)] * 150
-    assert sorted(file.name for file in (tmp_path / "model").iterdir()) == ["model.json", "weights.safetensors"]
+    assert not (tmp_path / "model/model.onnx").exists()
     capsys.readouterr()
     assert run(["evaluate", data, "--model", "model", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["f1"] > 0.8

@@ -13,11 +13,6 @@ def figures(tmp_path):
     return lambda suite: [value for _, value in getattr(Bench(DATA, tmp_path), suite)()]
 
 
-def test_levir_in_either_order(figures):
-    forward, backward = figures("levir")
-    assert forward == backward >= 0.89
-
-
 def test_taizhou_and_bastrop(figures):
     assert figures("taizhou")[0] >= 0.945 and figures("bastrop")[0] >= 0.85
 

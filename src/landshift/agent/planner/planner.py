@@ -12,7 +12,6 @@ from landshift.agent.planner.rules import calls
 from landshift.agent.planner.senses import understood
 from landshift.agent.session import Session
 from landshift.agent.turn import Call, Turn
-from landshift.detectors.registry import model_names
 from landshift.errors import LandshiftError
 
 MOST_STEPS = 12
@@ -60,11 +59,10 @@ class EmbeddedPlanner:
                 about_plants and job and job.model == "auto" and result and result.summary.model.name == "buildings"
             ):
                 raise
-        # Nobody chose that model, so the question chooses a better one.
-        model = "forest" if query.says("cover", "forest") and "forest" in model_names() else "spectral"
-        made = turn.make(self._session, Call("detect", {"model": model}))
+        # Nobody chose that model, so the question chooses a better one. As with `auto`, that is never `forest`.
+        made = turn.make(self._session, Call("detect", {"model": "spectral"}))
         return [
-            f"The buildings model does not look for that, so I ran {model}.",
+            "The buildings model does not look for that, so I ran spectral.",
             made.text,
             *self._all_or_nothing(turn, query.less("act", "detect")),
         ]

@@ -9,7 +9,6 @@ from landshift.agent.planner.replies import DeclinedError
 from landshift.agent.planner.selecting import Arguments, kinds
 from landshift.agent.session import Session
 from landshift.agent.turn import Call
-from landshift.detectors.registry import model_names
 from landshift.imagery.vectors import SUFFIXES
 
 
@@ -69,7 +68,7 @@ def _model(name: str, query: Query, session: Session) -> str:
     if name != "supervised":
         return name
     asked = " ".join(kinds(query)) or (session.result.summary.model.finds if session.result else "")
-    return "forest" if "forest" in model_names() and "building" not in traits(asked) else "buildings"
+    return "buildings" if "building" in traits(asked) else "forest"
 
 
 def _point_query(query: Query, session: Session) -> Call:

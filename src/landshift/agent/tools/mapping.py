@@ -31,7 +31,7 @@ class Detect(Tool):
     before: Name | None = None
     after: Name | None = None
     model: Name | None = None
-    """auto, spectral, dndvi, dnbr, buildings, anychange, or a bundle's folder."""
+    """auto, spectral, dndvi, dnbr, buildings, forest, anychange, or a bundle's folder."""
     threshold: Annotated[float | None, Field(gt=0, le=1)] = None
     min_area: Annotated[float | None, Field(ge=0)] = None
     """Hectares; smaller patches count as unchanged."""

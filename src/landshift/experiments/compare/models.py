@@ -78,7 +78,7 @@ class Models:
                 folder,
                 recipe,
                 data=data,
-                init=start and start.source,
+                init=start.source if start else None,
                 synthetic=synthetic,
                 resume=True,
                 device=self.device,

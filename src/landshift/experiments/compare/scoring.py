@@ -1,6 +1,6 @@
 """One model on one data set, scored unless it has been."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -106,12 +106,9 @@ class Course:
     def _score_masks(self, folder: Path, how: dict[str, Any]) -> Scored:
         def look(masks: Masks) -> None:
             if masks.example in self.shown:
-                position, truth = (
-                    self.shown.index(masks.example),
-                    Masks(masks.example, *[masks.truth] * 2, masks.step_px),
-                )
+                position = self.shown.index(masks.example)
                 _save(folder / f"errors{position}.png", error_map(masks))
-                _save(folder / f"truth{position}.png", error_map(truth))
+                _save(folder / f"truth{position}.png", error_map(replace(masks, mapped=masks.truth)))
 
         found = self.bench.score(**how, look=look)
         scored = Scored(
