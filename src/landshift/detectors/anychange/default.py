@@ -28,7 +28,7 @@ _SURELY_RECOLOURED = 1.5
 _CLICK_REACH_PX = 3
 _PER_LOG_AREA = 0.2
 """Of the objects under a click, a smaller one is preferred by this much quality."""
-_SIZE_RANGE = 6
+_SIZE_RANGE = 4
 _MOST_HEARD = 30
 _OWN_REACH = 0.7
 """Each click also seeks its own near likenesses, in case the clicks are on different kinds of thing."""
