@@ -46,7 +46,7 @@ def test_a_bundle_is_at_most_6_mb_and_is_that_of_its_recipe(name):
 
 @needs_data
 def test_its_own_training_scenes_are_refused():
-    with pytest.raises(DatasetError, match="trained on 30 of these"):
+    with pytest.raises(DatasetError, match="trained on 30 of 30"):
         evaluate(DATA / "levir", model="buildings", split="train")
 
 
