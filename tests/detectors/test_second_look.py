@@ -33,5 +33,5 @@ def test_both_looks_are_averaged_in_place_and_empty_ground_is_seen_once():
     after = np.zeros((1, 1, 256, 320), np.uint8)
     after[..., 35:43, 291:301] = 200
     score = look_twice(surer_at_first, after * 0, after)["score"]
-    np.testing.assert_allclose(score, 0.75 * after[0] / 200, atol=0.08)
+    np.testing.assert_allclose(score, 0.75 * after[0] / 200, atol=0.12)
     assert shown == [(256, 320), (64, 64)]

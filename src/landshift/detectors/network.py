@@ -14,6 +14,7 @@ from landshift.detectors.engines import Engine, EngineSettings, open_engine
 from landshift.detectors.feed import STRIDE_PX, Feed
 from landshift.detectors.protocol import ModelInfo, Plan, Prediction, parse_settings
 from landshift.detectors.second_look import look_twice
+from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair, Patch
 
 _NEARLY = 1.1
@@ -86,7 +87,16 @@ class FittedNetwork:
 
     def predict(self, patch: Patch) -> Prediction:
         before, after = (picture[None] for picture in self.feed.pictures(patch))
-        answers = look_twice(self.engine.run, before, after) if self.second_look else self.engine.run(before, after)
+        if self.second_look:
+            answers = look_twice(self.engine.run, before, after, self._tile_in(patch))
+        else:
+            answers = self.engine.run(before, after)
         score = self.feed.on_patch(answers["score"][0], patch, cv2.INTER_LINEAR)
         kind = self.feed.on_patch(answers["kind"][0], patch, cv2.INTER_NEAREST_EXACT) if "kind" in answers else None
         return Prediction(score, kind)
+
+    def _tile_in(self, patch: Patch) -> Window:
+        """The patch without its margin, in the network's pixels."""
+        side = self.plan.tile_px
+        box = (-patch.window.row % side, -patch.window.col % side, side, side)
+        return Window(*(length * STRIDE_PX // self.feed.unit_px for length in box))
