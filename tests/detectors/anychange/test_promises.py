@@ -56,7 +56,7 @@ def test_the_map_depends_on_neither_workers_nor_area_nor_cache(detect, tmp_path,
 def test_clicks_and_thresholds_encode_nothing_and_import_no_torch(detect, files, settings, tmp_path):
     everything = detect({"ground": False})[1]
     x, y = GRID @ (200.5, 30.5)
-    script = "import sys; from landshift.cli.app import run; assert run(sys.argv[1:]) == 0; assert 'torch' not in sys.modules"
+    script = "import sys; from landshift.cli.app import run; sys.exit(run(sys.argv[1:]) or 'torch' in sys.modules)"
     flags = [f"--set={key}={value}" for key, value in (settings | {"stability": 0.6, "similarity": 5}).items()]
     command = ["detect", *files, "-o", tmp_path / "clicked", "--point", f"{x}, {y}, Before", *flags]
     subprocess.run([sys.executable, "-c", script, *command], check=True)
