@@ -1,5 +1,10 @@
 """Faults that the user can put right. Each message names the cause and the way out."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class LandshiftError(Exception):
     """Root of every error that the command line shows as a message, with exit status 2."""
@@ -35,3 +40,9 @@ class EndpointError(LandshiftError):
 
 class EmptyReplyError(EndpointError):
     """A language model answered, but said nothing."""
+
+
+def first_fault(error: "ValidationError") -> str:
+    """Where a file's content first goes wrong, and how."""
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}"

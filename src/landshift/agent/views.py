@@ -10,7 +10,7 @@ from landshift.agent.survey import Survey
 from landshift.agent.tools.selection import Chosen
 from landshift.errors import ResultError
 from landshift.imagery.ground import east_and_north
-from landshift.results.pictures import Picture, is_mirrored
+from landshift.results.pictures import Picture, encoded, is_mirrored
 from landshift.threads import ordered_map
 
 _SIDE_PX, _SIDE_OF_THREE_PX = 1024, 512
@@ -39,7 +39,7 @@ def view(survey: Survey, picture: str, outlined: Chosen | None) -> bytes:
     if picture == "dates":
         panels = {"Before": dates[1], "After": ground, "Change": drawn}
         drawn = np.hstack([_over_lines(panel, [(title, None)]) for title, panel in panels.items()])
-    return cv2.imencode(".png", _over_lines(drawn, [*keys]))[1].tobytes()
+    return encoded(_over_lines(drawn, [*keys]), "png")
 
 
 def _size(survey: Survey, longest_px: int) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from landshift.bundles.preset import is_preset
-from landshift.errors import ModelError
+from landshift.errors import ModelError, first_fault
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -88,9 +88,7 @@ def read_card(folder: Path, kind: type[Card]) -> Card:
             "Give the folder that `landshift train` wrote, or a name from `landshift models`."
         ) from error
     except ValidationError as error:
-        first = error.errors()[0]
         raise ModelError(
-            f"{file} is not a model description that this version understands "
-            f"({'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}). "
+            f"{file} is not a model description that this version understands ({first_fault(error)}). "
             "Copy the bundle again, or upgrade landshift."
         ) from error

@@ -9,7 +9,7 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from landshift.datasets import listing
 from landshift.datasets.description import read_text
 from landshift.datasets.example import Example
-from landshift.errors import DatasetError
+from landshift.errors import DatasetError, first_fault
 from landshift.imagery.grid import Window
 
 _CROP_PX = 256
@@ -54,9 +54,8 @@ def with_captions(examples: Sequence[Example], file: Path, split: str, *, cut: b
             examples, [_Crop.model_validate_json(line) for line in read_text(file).split("\n") if line.strip()]
         )
     except ValidationError as error:
-        first = error.errors()[0]
         raise DatasetError(
-            f"{file} is not a file of captions ({'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}). "
+            f"{file} is not a file of captions ({first_fault(error)}). "
             "Give it the form of LevirCCcaptions.json, or remove it."
         ) from error
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from landshift.errors import DatasetError
+from landshift.errors import DatasetError, first_fault
 
 DESCRIPTION_FILE = "dataset.toml"
 UNSPLIT = "all"
@@ -60,10 +60,8 @@ def read_description(folder: Path) -> Description:
     except tomllib.TOMLDecodeError as error:
         raise DatasetError(f"{file} is not TOML ({error}). Correct that line.") from error
     except ValidationError as error:
-        first = error.errors()[0]
         raise DatasetError(
-            f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}. "
-            f"Its keys are {', '.join(Description.model_fields)}."
+            f"{file}: {first_fault(error)}. Its keys are {', '.join(Description.model_fields)}."
         ) from error
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from landshift.datasets.example import Example
 from landshift.evaluation.captions.evaluate import CaptionEvaluation
@@ -17,6 +16,7 @@ from landshift.evaluation.error_maps import COLOURS, Picture, date_pictures, err
 from landshift.evaluation.evaluation import Evaluation
 from landshift.evaluation.metrics import SCORE_TITLES
 from landshift.evaluation.tally import Masks
+from landshift.results.pages import page_templates
 from landshift.results.staging import staged_folder
 
 PAGE_FILE, SCORES_FILE = "evaluation.html", "evaluation.json"
@@ -37,8 +37,7 @@ class Page:
             self._worst = sorted(self._worst, key=lambda case: -case[0])[:MOST_CASES]
 
     def write(self, found: Evaluation, sentences: CaptionEvaluation | None = None) -> None:
-        loader = ChoiceLoader([PackageLoader("landshift.evaluation"), PackageLoader("landshift.results")])
-        templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        templates = page_templates("landshift.evaluation")
         cases = [
             (example.name, [_data_url(date, "jpeg") for date in dates], errors)
             for _, example, errors in self._worst

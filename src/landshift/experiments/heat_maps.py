@@ -20,6 +20,7 @@ from landshift.imagery.pairing import Reading, Source, open_pair, prepare
 from landshift.nn import load
 from landshift.nn.scoring import Scorer
 from landshift.pipeline.choice import require_bands
+from landshift.results.pictures import encoded
 
 Picture = NDArray[np.uint8]
 """(row, col, channel), in OpenCV's order."""
@@ -81,7 +82,7 @@ def draw_heat_maps(
     panels |= {name: _coloured(_normalised(response), later) for name, response in responses.items()}
     sheet = _sheet({name: panel[: kept[0], : kept[1]] for name, panel in panels.items()}, next(iter(prompts), None))
     try:
-        out.write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
+        out.write_bytes(encoded(sheet, "png"))
     except OSError as error:
         raise ResultError(f"{out} could not be written: {error.strerror}. Choose another place with -o.") from error
     return HeatMaps(part, list(responses), next(iter(prompts), None))

@@ -10,7 +10,7 @@ from torch.nn import functional
 from landshift.nn.layers import named_stages
 from landshift.nn.resnet import ResNetEncoder
 
-_FINEST_STRIDE = 4
+FINEST_STRIDE = 4
 
 
 class Compact(nn.Module):
@@ -41,7 +41,7 @@ class Compact(nn.Module):
         if min(bands, classes - 1, *widths) < 1:
             raise ValueError("it needs at least one band, two classes and one channel at each level")
         self.encoder = ResNetEncoder(backbone, bands=bands, blocks=blocks, pretrained=pretrained)
-        self.stride = _FINEST_STRIDE << (len(blocks) - 1)
+        self.stride = FINEST_STRIDE << (len(blocks) - 1)
         self.lateral = nn.ModuleList(
             _conv(2 * encoded, width, 1) for encoded, width in zip(self.encoder.channels, widths, strict=True)
         )
@@ -52,7 +52,7 @@ class Compact(nn.Module):
         self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in pairwise(widths))
         # Each cell predicts its own 4×4 pixels, so no convolution runs at full resolution.
         self.kinds = _Kinds(self.encoder.channels[-1], widths[0], classes - 1) if ordered and classes > 2 else None
-        self.head = nn.Conv2d(widths[0], (1 if self.kinds else classes - 1) * _FINEST_STRIDE**2, 3, padding=1)
+        self.head = nn.Conv2d(widths[0], (1 if self.kinds else classes - 1) * FINEST_STRIDE**2, 3, padding=1)
 
     def stages(self) -> dict[str, nn.Module]:
         return named_stages(self.encoder.stages, list(self.refine)[::-1])
@@ -60,7 +60,7 @@ class Compact(nn.Module):
     def forward(self, before: Tensor, after: Tensor) -> Tensor:
         change, kinds = self.change_and_kinds(before, after)
         if kinds is not None:
-            change = change + functional.interpolate(kinds.log_softmax(1), scale_factor=_FINEST_STRIDE)
+            change = change + functional.interpolate(kinds.log_softmax(1), scale_factor=FINEST_STRIDE)
         # Only differences of logits matter, so that of "no change" is fixed at zero.
         return functional.pad(change, (0, 0, 0, 0, 1, 0))[..., : before.shape[-2], : before.shape[-1]]
 
@@ -77,8 +77,8 @@ class Compact(nn.Module):
         for level in reversed(range(len(levels) - 1)):
             coarse = functional.interpolate(self.narrow[level](x), scale_factor=2.0)
             x = self.refine[level](levels[level] + coarse.to(x.dtype))
-        change = functional.pixel_shuffle(self.head(x), _FINEST_STRIDE)
-        return change, self.kinds(encoded[-1], x, self.stride / _FINEST_STRIDE) if self.kinds else None
+        change = functional.pixel_shuffle(self.head(x), FINEST_STRIDE)
+        return change, self.kinds(encoded[-1], x, self.stride / FINEST_STRIDE) if self.kinds else None
 
 
 class _Kinds(nn.Module):

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from landshift.bundles.bundle import Normalisation
-from landshift.nn.compact import Compact
+from landshift.nn.compact import FINEST_STRIDE, Compact
 
 CENTRE = 128
 SPREAD = 64
@@ -48,7 +48,9 @@ class Scorer(nn.Module):
         if isinstance(self.net, Compact) and self.net.kinds:  # spares a softmax for every pixel
             change, kinds = self.net.change_and_kinds(*dates)
             kind = (kinds.argmax(1, keepdim=True) + 1).to(torch.uint8)  # type: ignore[union-attr]
-            return change.float().sigmoid().squeeze(1), functional.interpolate(kind, scale_factor=4.0).squeeze(1)
+            return change.float().sigmoid().squeeze(1), functional.interpolate(
+                kind, scale_factor=float(FINEST_STRIDE)
+            ).squeeze(1)
         logits = self.net(*dates)
         score = change_logit(logits).sigmoid().squeeze(1)
         if logits.shape[1] == 2:

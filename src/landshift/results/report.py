@@ -7,13 +7,14 @@ from functools import cache, partial
 from pathlib import Path
 
 import shapely
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 
 from landshift.analysis.patches import LINEAR_ELONGATION, SHAPELESS_PX
 from landshift.analysis.place import describe_axis
 from landshift.analysis.sentence import Amount, coordinates, counted, figure, hectares, listed, percent
 from landshift.imagery.bands import RGB
 from landshift.imagery.grid import Grid
+from landshift.results.pages import page_templates
 from landshift.results.pictures import Overview, as_shown
 from landshift.results.summary import ShiftRecord, Summary
 from landshift.results.zones_table import ZoneRow
@@ -54,13 +55,7 @@ def write_report(
 @cache
 def _template() -> Template:
     """Compiling it takes a fifth of a small run, which a long-lived process need not repeat."""
-    templates = Environment(
-        loader=PackageLoader("landshift.results"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = page_templates()
     templates.filters.update(figure=hectares, percent=percent, counted=counted, day=_day, period=period, listed=listed)
     templates.globals.update(
         amount=lambda px, ha: str(Amount("", px, ha)), length=_length, rounded=figure, coordinates=coordinates

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from landshift.analysis.patches import Patches
 from landshift.analysis.shapes import blank_shape_fields
-from landshift.errors import ResultError
+from landshift.errors import ResultError, first_fault
 from landshift.results.staging import not_ours, staged_folder
 from landshift.results.summary import Summary
 from landshift.results.vectors import read_fields
@@ -102,8 +102,6 @@ def _read_summary(folder: Path) -> Summary:
             "Give a folder that `landshift detect` wrote."
         ) from error
     except ValidationError as error:
-        first = error.errors()[0]
         raise ResultError(
-            f"{file} is damaged, or from a newer landshift ({'.'.join(map(str, first['loc'])) or 'content'}: "
-            f"{first['msg']}). Copy it again, or upgrade."
+            f"{file} is damaged, or from a newer landshift ({first_fault(error)}). Copy it again, or upgrade."
         ) from error

@@ -21,6 +21,7 @@ from landshift.errors import DatasetError, SettingError
 from landshift.pipeline.choice import COARSEST_FOR_BUILDINGS_M
 from landshift.pipeline.resources import worker_count
 from landshift.progress import Progress, silent
+from landshift.results.pictures import encoded
 from landshift.results.staging import staged_folder
 from landshift.threads import ordered_map
 
@@ -98,7 +99,7 @@ def synth(
 
 def _save(file: Path, picture: NDArray[np.uint8]) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+    file.write_bytes(encoded(picture, "png"))
 
 
 def _check(out: Path, count: int, size_px: int, pixel_size_m: float | None, hold_out: float, seed: int) -> None:

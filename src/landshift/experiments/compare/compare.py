@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from landshift.datasets.description import UNSPLIT
 from landshift.datasets.options import AS_FOUND, DataOptions
@@ -24,6 +23,7 @@ from landshift.experiments.compare.study import Study, Variant, short_names
 from landshift.experiments.compare.table import TITLES, Comparison, Line
 from landshift.pipeline.choice import is_auto
 from landshift.progress import Progress, silent
+from landshift.results.pages import page_templates
 from landshift.results.staging import write_whole
 
 log = logging.getLogger(__name__)
@@ -124,10 +124,7 @@ def _write(out: Path, found: Comparison, courses: Sequence[Course]) -> None:
             figure.savefig(png := io.BytesIO(), dpi=110)
             write_whole(out / "figures" / f"{stem}.png", png.getvalue())
             pictures.append((caption, base64.b64encode(png.getvalue()).decode()))
-    loader = ChoiceLoader([PackageLoader("landshift.experiments.compare"), PackageLoader("landshift.results")])
-    page = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True).get_template(
-        PAGE_FILE
-    )
+    page = page_templates("landshift.experiments.compare").get_template(PAGE_FILE)
     write_whole(out / PAGE_FILE, page.render(found=found, cells=found.cells(), pictures=pictures))
     write_whole(out / "comparison.md", found.as_markdown())
     write_whole(out / "comparison.csv", found.as_csv())

@@ -24,6 +24,7 @@ from landshift.experiments.compare.store import Store, content_stamp
 from landshift.experiments.compare.study import Variant
 from landshift.pipeline.choice import is_auto
 from landshift.progress import Progress
+from landshift.results.pictures import encoded
 from landshift.results.staging import write_whole
 
 PANEL_PX = 320
@@ -134,4 +135,4 @@ def _save(file: Path, picture: Picture) -> None:
     small = cv2.resize(
         picture, [max(1, round(side * scale)) for side in picture.shape[1::-1]], interpolation=cv2.INTER_AREA
     )
-    write_whole(file, cv2.imencode(".png", small[..., ::-1])[1].tobytes())
+    write_whole(file, encoded(np.asarray(small, np.uint8)[..., ::-1], "png"))
