@@ -1,5 +1,6 @@
 """Where training runs: its processes, their number type, and the replay of a step on CUDA."""
 
+import atexit
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -17,7 +18,11 @@ _WARM_UP_STEPS = 3
 def join_team(device: str) -> Accelerator:
     """This process, among any others that `accelerate launch` or `torchrun` started."""
     chosen = choose_device(device)
-    return Accelerator(cpu=chosen.type == "cpu", mixed_precision="bf16" if has_bfloat16(chosen) else "no")
+    team = Accelerator(cpu=chosen.type == "cpu", mixed_precision="bf16" if has_bfloat16(chosen) else "no")
+    if team.num_processes > 1:
+        # The group's threads can abort a process that ends while they still run.
+        atexit.register(team.state.destroy_process_group)
+    return team
 
 
 def mixed_precision(team: Accelerator, enabled: bool = True) -> AbstractContextManager[Any]:
