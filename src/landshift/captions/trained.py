@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from landshift.bundles.bundle import BundleCard, open_bundle
 from landshift.detectors.feed import STRIDE_PX
 from landshift.errors import ModelError
+from landshift.extras import require_extra
 
 _USUAL_PAIR_PX = 256
 
@@ -45,11 +45,7 @@ def open_captioner(bundle: str | Path, device: str = "auto") -> Captioner:
             f"{opened.card.name} writes no sentences. Give a bundle that `landshift train --arch mci` made "
             "from captioned pairs."
         )
-    if find_spec("torch") is None:
-        raise ModelError(
-            f"To write sentences with {opened.card.name}, landshift needs the 'torch' extra. "
-            'In its source folder, run: pip install ".[torch]"'
-        )
+    require_extra("torch", f"Writing sentences with {opened.card.name}")
     from landshift.nn.mci.writer import Writer
 
     return Captioner(opened.card, Writer.open(opened, device))

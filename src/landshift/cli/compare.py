@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from landshift.cli.console import print_json, progress_bars, require_extra, say
+from landshift.cli.console import print_json, progress_bars, say
 from landshift.cli.data_flags import DataFlags
 from landshift.cli.options import AsJson, parse_assignments, parse_typed
 from landshift.datasets.options import AS_FOUND
 from landshift.errors import LandshiftError, SettingError
+from landshift.extras import require_extra
 
 Several = Annotated[tuple[str, ...], Parameter(show_default=False)]
 

@@ -7,18 +7,9 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Any
 
-from landshift.errors import LandshiftError
 from landshift.progress import Progress, silent
-
-_EXTRA_MODULES = {
-    "agent": ("openai", "mcp"),
-    "torch": ("torch", "accelerate", "tensorboard", "timm", "onnx", "safetensors", "numba", "transformers"),
-    "tune": ("optuna",),
-    "web": ("nicegui", "rio_tiler"),
-}
 
 
 def say(text: str) -> None:
@@ -49,13 +40,6 @@ def say_facts(title: str, facts: dict[str, str]) -> None:
 
 def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
-
-
-def require_extra(extra: str) -> None:
-    if any(find_spec(module) is None for module in _EXTRA_MODULES[extra]):
-        raise LandshiftError(
-            f"This command needs the '{extra}' extra. In landshift's source folder, run: pip install \".[{extra}]\""
-        )
 
 
 @contextmanager

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from landshift.cli.console import print_json, require_extra, say
+from landshift.cli.console import print_json, say
 from landshift.cli.options import AsJson, ReadingOptions
+from landshift.extras import require_extra
 
 
 def heatmaps(

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from landshift.cli.console import print_json, require_extra, say
+from landshift.cli.console import print_json, say
 from landshift.cli.options import AsJson, NetworkSettings, WithOnnx, parse_typed
+from landshift.extras import require_extra
 
 
 def import_checkpoint(

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from landshift.cli.console import require_extra, tell
+from landshift.cli.console import tell
 from landshift.errors import SettingError
+from landshift.extras import require_extra
 
 if TYPE_CHECKING:
     from landshift.llm.endpoint import Endpoint

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from landshift.cli.chat import OutputFolder
-from landshift.cli.console import require_extra
+from landshift.extras import require_extra
 
 
 def mcp(folder: Path = Path(), /, *, out: OutputFolder = None) -> None:

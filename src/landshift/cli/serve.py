@@ -8,9 +8,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from landshift.cli.console import require_extra, tell
+from landshift.cli.console import tell
 from landshift.cli.language import LanguageOptions, named_endpoint
 from landshift.errors import SettingError
+from landshift.extras import require_extra
 
 
 def serve(

@@ -6,10 +6,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from landshift.cli.console import print_json, progress_bars, require_extra, say_facts
+from landshift.cli.console import print_json, progress_bars, say_facts
 from landshift.cli.data_flags import DataFlags
 from landshift.cli.options import AsJson, NetworkSettings, WithOnnx, parse_typed
 from landshift.datasets.options import AS_FOUND, DataOptions
+from landshift.extras import require_extra
 
 
 def train(

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from landshift.cli.console import print_json, progress_bars, require_extra, say, say_facts, tell
+from landshift.cli.console import print_json, progress_bars, say, say_facts, tell
 from landshift.cli.data_flags import DataFlags
 from landshift.cli.options import AsJson, ModelSettings, parse_assignments
 from landshift.datasets.options import AS_FOUND
+from landshift.extras import require_extra
 
 
 def tune(

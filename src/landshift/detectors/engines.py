@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 
 from landshift.bundles.bundle import ONNX_FILE, Bundle
 from landshift.errors import ModelError, SettingError
+from landshift.extras import has_extra, require_extra
 
 Picture = NDArray[np.uint8]
 """(1, band, row, col), with sides that are multiples of 32."""
@@ -36,22 +36,19 @@ class Engine(Protocol):
 
 
 def open_engine(bundle: Bundle, settings: EngineSettings, device: str, *, one_tile: bool = False) -> Engine:
-    graph, has_torch = bundle.folder / ONNX_FILE, find_spec("torch") is not None
+    graph = bundle.folder / ONNX_FILE
     needs_torch = device == "cuda" or settings.precision != "auto"
     if settings.engine == "onnx" and needs_torch:
         raise SettingError(
             "engine=onnx runs on the CPU, in the graph's own precision. Leave out --device and precision."
         )
-    prefers_torch = not graph.is_file() or (bundle.card.engine == "torch" and has_torch)
+    prefers_torch = not graph.is_file() or (bundle.card.engine == "torch" and has_extra("torch"))
     if settings.engine == "onnx" or (settings.engine == "auto" and not needs_torch and not prefers_torch):
         if not graph.is_file():
             raise ModelError(f"{bundle.folder} has no {ONNX_FILE}. Leave out engine=onnx.")
         return OnnxEngine(graph.absolute(), graph.stat().st_mtime_ns).checked(len(bundle.card.bands))
-    if not has_torch:
-        raise ModelError(
-            f"To run {bundle.card.name} {'like this' if graph.is_file() else f'without its {ONNX_FILE}'}, landshift "
-            "needs the 'torch' extra. In its source folder, run: pip install \".[torch]\""
-        )
+    how = "like this" if graph.is_file() else f"without its {ONNX_FILE}"
+    require_extra("torch", f"Running {bundle.card.name} {how}")
     from landshift.detectors.torch_engine import open_torch_engine
 
     return open_torch_engine(bundle, device, settings.precision, one_tile)

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,13 +20,14 @@ from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.survey import require_change, survey_splits
 from landshift.detectors.network import Network
 from landshift.detectors.registry import open_detector
-from landshift.errors import ModelError, SettingError
+from landshift.errors import SettingError
 from landshift.evaluation.evaluation import Evaluation
 from landshift.evaluation.maps import DetectedMaps, MapSource
 from landshift.evaluation.metrics import Matrix
 from landshift.evaluation.predictions import StoredMaps
 from landshift.evaluation.seen import SeenCheck
 from landshift.evaluation.tally import Masks, PairTally, tally_pair
+from landshift.extras import require_extra
 from landshift.pipeline.choice import choose, is_auto
 from landshift.pipeline.resources import library_threads, worker_count
 from landshift.progress import Progress, silent
@@ -163,10 +163,7 @@ class Bench:
 def _published(bundle: Bundle, tile_px: int, device: str, settings: Mapping[str, Any] | None) -> MapSource:
     if settings or tile_px < 0:
         raise SettingError("--protocol published takes no --set, and a --tile of 0 or more. Correct those.")
-    if find_spec("torch") is None:
-        raise ModelError(
-            "--protocol published runs float32 weights, and needs the 'torch' extra: pip install \".[torch]\""
-        )
+    require_extra("torch", "--protocol published")
     from landshift.evaluation.published import PublishedMaps
 
     return PublishedMaps(bundle, tile_px, device)

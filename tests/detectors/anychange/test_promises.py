@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import landshift
-from landshift.detectors.anychange import engine, surveyor
+from landshift.detectors.anychange import engine
 from landshift.errors import LandshiftError, ModelError, SettingError
 from landshift.nn.sam.model import Sam
 from tests.datasets.toy import landscape
@@ -129,6 +129,6 @@ def test_too_little_memory_is_explained(detect, monkeypatch):
 
 
 def test_the_base_install_names_the_extra(detect, monkeypatch):
-    monkeypatch.setattr(surveyor, "find_spec", lambda _: None)
-    with pytest.raises(ModelError, match=r"pip install \"\.\[torch\]\""):
+    monkeypatch.setattr("landshift.extras.find_spec", lambda _: None)
+    with pytest.raises(LandshiftError, match=r"pip install \"\.\[torch\]\""):
         detect()

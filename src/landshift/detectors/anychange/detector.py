@@ -18,11 +18,12 @@ from landshift.detectors.anychange.request import SAM_CELL_PX, SAM_SIDE_PX, Requ
 from landshift.detectors.anychange.rules import DEGREES_PER_SCORE, Example, Rules, Tile
 from landshift.detectors.anychange.selection import STEP_DEGREES, by_otsu, by_rank
 from landshift.detectors.anychange.settings import NAME, read_settings
-from landshift.detectors.anychange.surveyor import Surveyor, require_torch
+from landshift.detectors.anychange.surveyor import Surveyor
 from landshift.detectors.anychange.tiles import Tiles
 from landshift.detectors.feed import Feed
 from landshift.detectors.protocol import CODE_LICENCE, ModelInfo, Plan, Prediction
 from landshift.errors import SettingError
+from landshift.extras import require_extra
 from landshift.imagery.bands import display_bands
 from landshift.imagery.pair import Pair, Patch
 from landshift.progress import Progress, silent
@@ -59,7 +60,7 @@ class AnyChange:
 
     def fit_with(self, pair: Pair, workers: int, progress: Progress) -> "FittedAnyChange":
         settings = self._settings
-        require_torch()
+        require_extra("torch", "anychange")
         clicks, tiles = locate(settings.points, pair), self._tiles(pair, workers)
         sample = [] if settings.faithful else tiles.sample(pair)
         cores = sorted({*sample, *(tiles.around(click.pixel) for click in clicks)})

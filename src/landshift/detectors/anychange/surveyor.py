@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 
 from landshift.allocator import collection_paused
@@ -12,13 +11,6 @@ from landshift.detectors.anychange.survey import Survey
 from landshift.detectors.feed import Feed
 from landshift.errors import ModelError
 from landshift.imagery.pair import Patch
-
-
-def require_torch() -> None:
-    if any(find_spec(module) is None for module in ("torch", "transformers", "psutil")):
-        raise ModelError(
-            "anychange needs the 'torch' extra. In landshift's source folder, run: pip install \".[torch]\""
-        )
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +21,11 @@ from landshift.datasets.listing import bare_name
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.pictures import fit_feed
 from landshift.datasets.survey import survey_splits
-from landshift.errors import DatasetError, ModelError
+from landshift.errors import DatasetError
 from landshift.evaluation.captions.scores import METEOR_VARIANT, CaptionScores, score_by_group
 from landshift.evaluation.captions.words import split_words
 from landshift.evaluation.seen import SeenCheck
+from landshift.extras import require_extra
 from landshift.imagery.pair import Pair
 from landshift.progress import Progress, silent
 
@@ -146,10 +146,7 @@ def caption_example(captioner: Captioner, example: Example, pair: Pair) -> str:
 
 
 def _bertscores(sentences: Sequence[str], references: Sequence[Sequence[str]], model: str) -> list[float]:
-    if find_spec("transformers") is None:
-        raise ModelError(
-            "--bertscore needs the 'torch' extra. In landshift's source folder, run: pip install \".[torch]\""
-        )
+    require_extra("torch", "--bertscore")
     from landshift.evaluation.captions.bertscore import bertscores
 
     return bertscores(sentences, references, model)

@@ -3,7 +3,6 @@
 import logging
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from landshift.datasets.options import DataOptions
 from landshift.errors import SettingError
 from landshift.experiments.compare.store import Store, content_stamp, stamp
 from landshift.experiments.compare.study import FRACTION, Study, Variant
+from landshift.extras import require_extra
 from landshift.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -93,8 +93,7 @@ class Models:
         made_from = (model_stamp(model), settings, trials, metric, seed, self._data_stamp(self.dataset, self.data))
         folder = self.store.place("runs", variant.name, *made_from)
         if not (folder / CARD_FILE).exists():
-            if find_spec("optuna") is None:
-                raise SettingError("A tuned row needs the 'tune' extra. Run: pip install \".[tune]\"")
+            require_extra("tune", "A tuned row")
             from landshift.experiments.tune.tune import tune
 
             log.info("Tuning %s.", variant.name)

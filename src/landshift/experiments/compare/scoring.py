@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from landshift.evaluation.tally import Masks
 from landshift.experiments.compare.models import Model, data_stamp, model_stamp
 from landshift.experiments.compare.store import Store, content_stamp
 from landshift.experiments.compare.study import Variant
+from landshift.extras import has_extra
 from landshift.pipeline.choice import is_auto
 from landshift.progress import Progress
 from landshift.results.pictures import encoded
@@ -123,7 +123,7 @@ class Course:
             return scored
         scored.ms_per_256_px = 1000 * found.seconds / (found.labels.pixels.sum() / 256**2)
         detector = None if is_auto(how["model"]) else open_detector(how["model"], how["settings"])
-        if isinstance(detector, Network) and find_spec("torch"):
+        if isinstance(detector, Network) and has_extra("torch"):
             from landshift.experiments.compare.costs import parameters_and_operations
 
             scored.parameters, scored.multiply_adds = parameters_and_operations(detector.bundle.folder)
