@@ -26,6 +26,10 @@ class ResultError(LandshiftError):
     """A result folder or bundle cannot be written, or a result cannot be opened."""
 
 
+class TableError(LandshiftError):
+    """A CSV file cannot be read, or a row of it cannot be used."""
+
+
 class SettingError(LandshiftError):
     """An option or recipe has a value that cannot be used."""
 

@@ -13,7 +13,7 @@ from landshift.errors import ResultError, SettingError
 from landshift.imagery.ground import M2_PER_HA
 from landshift.imagery.vectors import Features
 from landshift.results.result import ZONES_FILE, Result
-from landshift.results.zones_table import as_text
+from landshift.tables import from_text
 
 _MOST_NAMED = 12
 
@@ -33,7 +33,7 @@ class Zoning:
         try:
             with file.open(newline="", encoding="utf-8-sig") as lines:
                 for name, _, unchanged, unobserved, _, *rest in list(csv.reader(lines))[1:]:
-                    names.append(name[1:] if as_text(name[1:]) == name else name)
+                    names.append(from_text(name))
                     tallies.append(tally := Tally())
                     tally.px[[values[0], UNCHANGED, UNOBSERVED]] = list(map(int, rest[-3:]))
                     hectares = [float(text or 0) for text in (unchanged, unobserved, *rest[:-3])]

@@ -1,12 +1,10 @@
 """zones.csv: a row for each zone."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-# A spreadsheet would run a cell that begins with one of these as a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from landshift.tables import write_table
 
 
 @dataclass(frozen=True)
@@ -25,33 +23,10 @@ class ZoneRow:
 def write_zones(path: Path, rows: Sequence[ZoneRow], class_names: Sequence[str]) -> None:
     states = ("changed", "unchanged", "unobserved")
     by_class = ["_".join(name.replace("-", " ").split()) + "_ha" for name in class_names]
-    # The mark at the start tells Excel that the names are UTF-8; other readers would keep it.
-    plain = all(row.name.isascii() for row in rows)
-    with path.open("w", newline="", encoding="utf-8" if plain else "utf-8-sig") as file:
-        table = csv.writer(file)
-        table.writerow(
-            [
-                "name",
-                *(f"{s}_ha" for s in states),
-                "changed_percent",
-                *map(as_text, by_class),
-                *(f"{s}_px" for s in states),
-            ]
-        )
-        for row in rows:
-            figures = [
-                *(row.ha or [None] * 3),
-                row.changed_percent,
-                *(row.class_ha or [None] * len(by_class)),
-            ]
-            table.writerow(
-                [
-                    as_text(row.name),
-                    *("" if f is None else f"{f:.6f}".rstrip("0").rstrip(".") for f in figures),
-                    *row.px,
-                ]
-            )
+    header = ["name", *(f"{s}_ha" for s in states), "changed_percent", *by_class, *(f"{s}_px" for s in states)]
+    write_table(path, [header, *(_cells(row, len(by_class)) for row in rows)])
 
 
-def as_text(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+def _cells(row: ZoneRow, class_count: int) -> list[object]:
+    figures = [*(row.ha or [None] * 3), row.changed_percent, *(row.class_ha or [None] * class_count)]
+    return [row.name, *("" if f is None else f"{f:.6f}".rstrip("0").rstrip(".") for f in figures), *row.px]

@@ -1,6 +1,5 @@
 """Files to take away. Each gets a name that nothing has yet."""
 
-import csv
 import shutil
 import tempfile
 from pathlib import Path
@@ -19,7 +18,7 @@ from landshift.imagery.grid import LONLAT
 from landshift.imagery.vectors import for_pyogrio
 from landshift.results.result import CHANGE_FILE, REPORT_FILE, SUMMARY_FILE
 from landshift.results.staging import write_whole
-from landshift.results.zones_table import as_text
+from landshift.tables import write_table
 
 Format = Literal["csv", "geojson", "gpkg", "shp", "kml", "tif", "html", "json"]
 _DRIVERS = {"geojson": "GeoJSON", "gpkg": "GPKG", "shp": "ESRI Shapefile", "kml": "KML"}
@@ -86,13 +85,8 @@ def _with_centres(fields: dict[str, np.ndarray], chosen: Chosen) -> dict[str, li
 
 
 def _write_table(path: Path, columns: dict[str, list]) -> Path:
-    def cell(value: object) -> object:
-        return as_text(value) if isinstance(value, str) else "" if value != value else value
-
-    rows = [list(map(cell, row)) for row in zip(*columns.values(), strict=True)]
-    # The mark at the start tells Excel that the names are UTF-8.
-    with path.open("w", newline="", encoding="utf-8" if str(rows).isascii() else "utf-8-sig") as file:
-        csv.writer(file).writerows([list(columns), *rows])
+    rows = ([None if value != value else value for value in row] for row in zip(*columns.values(), strict=True))
+    write_table(path, [list(columns), *rows])
     return path
 
 

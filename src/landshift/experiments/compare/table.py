@@ -1,7 +1,5 @@
 """The comparison's figures, as JSON and as one table in Markdown and CSV."""
 
-import csv
-import io
 import re
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
@@ -11,7 +9,7 @@ from landshift.evaluation.captions.scores import CAPTION_TITLES, METEOR_VARIANT
 from landshift.evaluation.metrics import SCORE_TITLES
 from landshift.experiments.compare.scoring import Scored
 from landshift.experiments.compare.study import Study, Variant
-from landshift.results.zones_table import as_text
+from landshift.tables import table_text
 
 TITLES = SCORE_TITLES | CAPTION_TITLES | {f"changed_{key}": f"{name}, changed" for key, name in CAPTION_TITLES.items()}
 
@@ -107,11 +105,8 @@ class Comparison:
     def as_csv(self) -> str:
         """For programs: a line for each row and data set, with every score."""
         rows = [{k: v for k, v in row.items() if not isinstance(v, list | dict)} for row in self.as_json()["rows"]]
-        text = io.StringIO()
-        table = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
-        table.writeheader()
-        table.writerows({key: as_text(v) if isinstance(v, str) else v for key, v in row.items()} for row in rows)
-        return text.getvalue() if text.getvalue().isascii() else "\N{ZERO WIDTH NO-BREAK SPACE}" + text.getvalue()
+        header = list(dict.fromkeys(key for row in rows for key in row))
+        return table_text([header, *([row.get(key) for key in header] for row in rows)])
 
     def _records(self, line: Line) -> list[dict[str, Any]]:
         records = []

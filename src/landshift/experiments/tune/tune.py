@@ -1,6 +1,5 @@
 """From a model and a validation split to a bundle with the best settings that were found."""
 
-import csv
 import logging
 import shutil
 from collections.abc import Iterator, Mapping
@@ -29,7 +28,7 @@ from landshift.experiments.tune.space import Space
 from landshift.pipeline.choice import is_auto
 from landshift.progress import Progress, silent
 from landshift.results.staging import staged_folder
-from landshift.results.zones_table import as_text
+from landshift.tables import write_table
 
 METRICS = ("f1", "iou", "miou", "kappa")
 MOST_TRIALS = 1000
@@ -165,12 +164,12 @@ def _write_card(folder: Path, tuned: Detector, name: str, settings: dict[str, An
 
 
 def _write_trials(file: Path, found: Search) -> None:
-    with file.open("w", newline="", encoding="utf-8") as stream:
-        writer = csv.writer(stream)
-        writer.writerow(["trial", *found.best.settings, "threshold", *found.best.scores, "seconds"])
-        for number, trial in enumerate(found.trials, 1):
-            settings = [as_text(value) if isinstance(value, str) else value for value in trial.settings.values()]
-            writer.writerow([number, *settings, trial.threshold, *trial.scores.values(), round(trial.seconds, 2)])
+    header = ["trial", *found.best.settings, "threshold", *found.best.scores, "seconds"]
+    rows = (
+        [number, *trial.settings.values(), trial.threshold, *trial.scores.values(), round(trial.seconds, 2)]
+        for number, trial in enumerate(found.trials, 1)
+    )
+    write_table(file, [header, *rows])
 
 
 def _is_bundle(folder: Path) -> bool:
