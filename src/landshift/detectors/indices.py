@@ -127,7 +127,7 @@ class BurnRatioDifference:
 
 def _fitted(index: FittedIndex, pair: Pair, settings: IndexSettings, name: str) -> FittedIndex:
     notes = []
-    before, after, _ = sample_pixels(pair.sample, index.bands, 50_000)
+    before, after = sample_pixels(pair.sample, index.bands, 50_000)
     if len(index.bands) == 1:
         index = replace(index, unit=1.0 if np.abs(before).max() < 10 else 1e-4)
         if 10 <= np.abs(before).max() <= 255:

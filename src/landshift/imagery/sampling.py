@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ def with_sample(pair: Pair, workers: int) -> Pair:
     counts = np.zeros((2, len(Cover)))
     for windows in sample_rounds(pair.grid, wanted):
         for patch in ordered_map(pair.read, windows, workers):
-            counts += [np.bincount(cover.ravel(), minlength=len(Cover)) for cover in patch.covers]
+            counts += [[np.count_nonzero(cover == value) for value in range(len(Cover))] for cover in patch.covers]
             if patch.observed.any():
                 kept.append(patch)
             if len(kept) >= 4 * wanted:
@@ -68,29 +69,37 @@ def sample_rounds(grid: Grid, count: int) -> Iterator[list[Window]]:
 
 
 def sample_pixels(
-    sample: Sequence[Patch], bands: tuple[str, ...], most: int, steps: Sequence[tuple[int, int]] = ((0, 0),)
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
-    """Observed pixels drawn evenly from the patches: before and after as (band, n), and (row, col) as (2, n).
+    sample: Sequence[Patch], bands: tuple[str, ...], most: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Observed pixels drawn evenly from the patches: before and after as (band, n)."""
+    before, after, _ = sample_neighbourhoods(sample, bands, most, [(0, 0)])
+    return before[:, 0].astype(float), after[:, 0].astype(float)
 
-    With several `steps` in rows and columns, each pixel drawn is followed by those neighbours of
-    it, or by itself where one is not observed.
+
+def sample_neighbourhoods(
+    sample: Sequence[Patch], bands: tuple[str, ...], most: int, steps: Sequence[tuple[int, int]]
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.int32]]:
+    """The pixels at `steps` in rows and columns from each one drawn, or that one where they are not observed.
+
+    Before and after are (band, step, n), in the patches' type; row and column are (2, step, n).
     """
     share = most / sum(np.count_nonzero(patch.observed) for patch in sample)
-    down, across = np.array(steps).T
+    down, across = np.array(steps, np.int32).T[..., None]
     before, after, places = [], [], []
     for patch in sample:
         window = patch.window
         # Seeded by place, so that a gap in the imagery leaves the draw elsewhere as it is.
         drawn = np.random.default_rng([window.row, window.col]).random(window.shape, np.float32) < share
-        row, col = (axis[:, None] for axis in np.nonzero(drawn & patch.observed))
+        row, col = np.divmod(np.flatnonzero(drawn & patch.observed).astype(np.int32), window.width)
         rows, cols = (row + down).clip(0, window.height - 1), (col + across).clip(0, window.width - 1)
-        seen = patch.observed[rows, cols]
-        rows, cols = np.where(seen, rows, row).ravel(), np.where(seen, cols, col).ravel()
-        first, second = patch.select(bands)
-        before.append(first[:, rows, cols])
-        after.append(second[:, rows, cols])
-        places.append([rows + window.row, cols + window.col])
-    return np.hstack(before, dtype=float), np.hstack(after, dtype=float), np.hstack(places, dtype=float)
+        if not patch.observed.all():
+            seen = patch.observed[rows, cols]
+            rows, cols = np.where(seen, rows, row), np.where(seen, cols, col)
+        at = (rows * window.width + cols).astype(np.intp)
+        for found, values in zip((before, after), patch.select(bands), strict=True):
+            found.append(values.reshape(len(bands), -1).take(at, axis=1))
+        places.append(np.stack([rows + window.row, cols + window.col]))
+    return np.concatenate(before, axis=2), np.concatenate(after, axis=2), np.concatenate(places, axis=2)
 
 
 def _fullest(patches: list[Patch], count: int) -> list[Patch]:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from landshift.detectors.spectral.irmad import chi, inflation
+from landshift.imagery.quantiles import quantile
 
 Plane = NDArray[np.float32]
 
@@ -53,12 +54,12 @@ class Context:
         single = np.concatenate([distance[observed][::5] for distance, observed in planes])
         smoothed = np.concatenate([self.smooth(distance, observed)[observed][::5] for distance, observed in planes])
         in_theory = chi(bands, false_alarms)
-        limit = inflation(single, bands) * in_theory
+        limit = float(inflation(single, bands)) * in_theory
         for _ in range(4):
             quiet = smoothed <= max(limit, smoothed.min())
-            by_chi = max(float(np.median(single[quiet])) / chi(bands, 0.5), 1) * in_theory
-            lower, middle = np.percentile(smoothed[quiet], [25, 50]) + 1e-3
-            by_tail = middle * (middle / lower) ** (ndtri(false_alarms) / ndtri(0.25))
+            by_chi = max(float(quantile(single[quiet], 0.5)) / chi(bands, 0.5), 1) * in_theory
+            lower, middle = (float(quantile(smoothed[quiet], share)) + 1e-3 for share in (0.25, 0.5))
+            by_tail = middle * (middle / lower) ** (NormalDist().inv_cdf(false_alarms) / NormalDist().inv_cdf(0.25))
             limit = float(np.clip(by_tail, by_chi, 3 * by_chi))
         return limit
 

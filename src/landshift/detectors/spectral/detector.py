@@ -16,7 +16,8 @@ from landshift.detectors.spectral.irmad import Alteration, Samples, fit_irmad
 from landshift.detectors.spectral.light import Light, fit_light
 from landshift.detectors.vegetation import VISIBLE, Greenness, greenness_for
 from landshift.imagery.pair import Pair, Patch
-from landshift.imagery.sampling import sample_pixels
+from landshift.imagery.quantiles import quantile
+from landshift.imagery.sampling import sample_neighbourhoods
 
 _FIT_PIXELS, _FIT_VALUES = 20_000, 200_000
 # The relation between the dates is fitted on the means of these pixels. On single ones, noise in
@@ -72,22 +73,24 @@ class Spectral:
 
 def _fit_relation(pair: Pair) -> tuple[Light, Alteration, Samples]:
     """How unchanged ground compares between the dates, and the earlier date's pixels that were used."""
-    bands, group = len(pair.bands), len(_NEIGHBOURHOOD)
+    bands = len(pair.bands)
     count = max(min(_FIT_PIXELS, _FIT_VALUES // bands), 6 * bands)
-    before, after, places = sample_pixels(pair.sample, pair.bands, count, _NEIGHBOURHOOD)
-    centres = places[:, ::group]
+    *stored, places = sample_neighbourhoods(pair.sample, pair.bands, count, _NEIGHBOURHOOD)
+    before, after = (values.astype(np.float32) for values in stored)
+    centres = places[:, 0].astype(float)
 
     def means() -> tuple[Samples, Samples]:
-        return before.reshape(bands, -1, group).mean(axis=2), after.reshape(bands, -1, group).mean(axis=2)
+        return before.mean(axis=1).astype(float), after.mean(axis=1).astype(float)
 
     smooth = means()
     unchanged = fit_irmad(*smooth, centres).unchanged(*smooth)
-    light = fit_light(*smooth, centres, unchanged, pair.grid.window.shape).with_limits_of(before, after)
-    light.apply(before, after, *places)
+    light = fit_light(*smooth, centres, unchanged, pair.grid.window.shape).with_limits_of(*stored)
+    light.apply(before, after, *places.astype(np.float32))
     # Both dates are now in the earlier one's units.
     least_noise = _REFLECTANCE_NOISE if pair.before.has_reflectance else 0
     alteration = fit_irmad(*means(), centres, least_noise)
-    return light, alteration.for_single_pixels(before[:, ::group], after[:, ::group], least_noise), before[:, ::group]
+    singles = before[:, 0].astype(float), after[:, 0].astype(float)
+    return light, alteration.for_single_pixels(*singles, least_noise), singles[0]
 
 
 @dataclass(frozen=True)
@@ -153,7 +156,7 @@ class FittedSpectral:
 
 def _fit_plants(index: Greenness, pair: Pair, before: Samples) -> _Plants:
     positions = tuple(pair.bands.index(name) for name in index.bands)
-    greenest = float(np.percentile(index([before[position] for position in positions]), 75))
+    greenest = float(quantile(index([before[position] for position in positions]), 0.75))
     unit = 1.0 if greenest <= 2 else greenest / 0.8  # NDVI stored as whole numbers
     level = index.plants_from * unit
     if not pair.before.has_reflectance and len(positions) == 2:

@@ -1,11 +1,13 @@
 """Differences of light that no mixture of bands can absorb: shading across the scene, gamma, clipping."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from landshift.detectors.spectral.irmad import Samples
+from landshift.imagery.quantiles import quantile
 
 _GAMMAS = (0.45, 0.55, 0.65, 0.72, 0.8, 0.9, 1.1, 1.25, 1.4, 1.55, 1.8, 2.2)
 # A correction is used only if it leaves at most this share of the misfit.
@@ -27,16 +29,16 @@ class Light:
     limits: tuple[tuple[int, int, int, float], ...] = ()
     """(date, band, +1 for the top or -1 for the bottom, value) wherever values were clipped."""
 
-    def with_limits_of(self, before: Samples, after: Samples) -> "Light":
+    def with_limits_of(self, before: np.ndarray, after: np.ndarray) -> "Light":
         """Values pile up where a sensor or a file's type clipped them."""
-        limits = tuple(
-            (date, band, end, float(extreme))
-            for date, values in enumerate((before, after))
-            for band, row in enumerate(values)
-            for end, extreme in ((1, row.max()), (-1, row.min()))
-            if np.ptp(row) > 0 and np.count_nonzero(row == extreme) > max(_PILED_UP * len(row), 3)
-        )
-        return replace(self, limits=limits)
+        limits = []
+        for date, values in enumerate((before, after)):
+            for band, row in enumerate(values):
+                top, bottom = row.max(), row.min()
+                for end, extreme in ((1, top), (-1, bottom)):
+                    if top > bottom and np.count_nonzero(row == extreme) > max(_PILED_UP * row.size, 3):
+                        limits.append((date, band, end, float(extreme)))
+        return replace(self, limits=tuple(limits))
 
     def apply(self, before: np.ndarray, after: np.ndarray, rows: np.ndarray, cols: np.ndarray) -> None:
         """In place, on float arrays with bands first; `rows` and `cols` broadcast over one band."""
@@ -91,10 +93,12 @@ def _fit_shading(
     def trimmed_fit(terms: Samples) -> tuple[Samples, float]:
         keep = unchanged
         for _ in range(4):
-            weights = np.linalg.lstsq(terms[:, keep] @ terms[:, keep].T, terms[:, keep] @ target[keep])[0]
+            kept = terms * keep
+            weights = np.linalg.lstsq(kept @ terms.T, kept @ target)[0]
             miss = np.abs(target - weights @ terms)
-            keep = miss <= 4 * np.median(miss)
-        return weights, float(np.median(miss))
+            usual = float(quantile(miss, 0.5))
+            keep = miss <= 4 * usual
+        return weights, usual
 
     design[1:] /= np.abs(brightness).max() or 1
     (weights, misfit), (_, plain_misfit) = trimmed_fit(design), trimmed_fit(design[:2])
@@ -108,8 +112,14 @@ def _fit_tone(x: Samples, y: Samples) -> tuple[float, float, float]:
     if not (x.std() > 0 and y.std() > 0):
         return 1.0, 1.0, float(x.mean() - y.mean())
 
+    centred = x - x.mean()
+    centred /= np.linalg.norm(centred)
+
+    @cache
     def misfit(gamma: float) -> float:
-        return float(1 - np.corrcoef(x, y**gamma if gamma != 1 else y)[0, 1] ** 2)
+        toned = y**gamma
+        toned -= toned.mean()
+        return float(1 - (centred @ toned) ** 2 / (toned @ toned))
 
     gamma = min(_GAMMAS, key=misfit) if y.min() >= 0 else 1.0
     if misfit(gamma) >= _WORTHWHILE * misfit(1.0) or misfit(1.0) < 1e-4:
