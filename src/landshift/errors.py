@@ -34,6 +34,10 @@ class SettingError(LandshiftError):
     """An option or recipe has a value that cannot be used."""
 
 
+class ClusterError(LandshiftError):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
 class OutsideError(LandshiftError):
     """A path leads, or may lead, out of the folder that the user opened."""
 

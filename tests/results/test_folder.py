@@ -45,15 +45,15 @@ def test_someone_elses_file_of_the_same_name_is_never_replaced(tmp_path, pair):
 
 
 @pytest.mark.parametrize("stage", ["Sampling", "Mapping", "Measuring", "Writing"])
-def test_an_interrupted_run_leaves_everything_as_it_was(tmp_path, pair, stage):
+def test_a_run_that_fails_leaves_everything_as_it_was(tmp_path, pair, stage):
     def interrupt(name, done, total):
         if name == stage:
-            raise KeyboardInterrupt
+            raise LandshiftError("bad input, found late")
 
     landshift.detect(*pair, tmp_path / "old")
     earlier = contents(tmp_path)
     for out in ("old", "new/deep/folder"):
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(LandshiftError, match="found late"):
             landshift.detect(*pair, tmp_path / out, overwrite=True, progress=interrupt)
         assert contents(tmp_path) == earlier
 

@@ -33,6 +33,7 @@ def detect(
     reading: ReadingOptions | None = None,
     coregister: Annotated[bool, Parameter(negative="--no-coregister", group="Reading the images")] = True,
     workers: int | None = None,
+    scheduler: str | None = None,
     device: str = "auto",
     overwrite: bool = False,
     as_json: AsJson = False,
@@ -55,6 +56,7 @@ def detect(
         within: A baseline forest map, as polygons or a raster. Vegetation loss inside it is forest loss.
         coregister: Measure and correct a shift between the dates.
         workers: Threads. By default, one for each core, up to 8.
+        scheduler: The address of a Dask scheduler, such as tcp://10.0.0.5:8786. Its workers then map the tiles.
         device: auto, cpu or cuda, for networks that run in torch.
         overwrite: Replace an earlier result in the folder. Other files stay.
     """
@@ -76,6 +78,7 @@ def detect(
             within=within,
             coregister=coregister,
             workers=workers,
+            scheduler=scheduler,
             device=device,
             overwrite=overwrite,
             progress=progress,

@@ -202,6 +202,8 @@ class Raster:
 
     def _read_header(self, dataset: Any) -> None:
         self.grid = _grid_of(dataset, self.label)
+        self.files: tuple[str, ...] = tuple(dataset.files) if dataset.driver == "VRT" else (self.path,)
+        """Those that hold its pixels."""
         self.count: int = dataset.count
         self.pixel_bytes = _pixel_bytes(dataset)
         self.dtypes: tuple[str, ...] = dataset.dtypes

@@ -12,6 +12,7 @@ from landshift.pipeline.figures import MapFigures
 from landshift.pipeline.mapping import Mapper
 from landshift.pipeline.outputs import write_map
 from landshift.pipeline.scope import Scope
+from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
 from landshift.results.kept import KeptPlan, packed, write_kept
 from landshift.results.pictures import Overview
@@ -33,25 +34,26 @@ class Finish:
     overview: Overview
     min_area_ha: float
 
-    def keep(self, tiles: list[Window], workers: int) -> None:
-        """Save what another threshold needs, before `map` takes the class from small regions."""
+    def keep(self, tiles: list[Window], workers: Workers) -> None:
+        """Save what another threshold needs."""
         mapper, aoi = self.mapper, self.scope.aoi
 
         def pack(tile: Window) -> dict[str, bytes]:
-            score, kind = mapper.scratch.scores(tile)
+            score, kind = mapper.scored.scores(tile)
             # Ground beyond the area of interest tells whether a region on its edge is large enough.
             beyond = aoi is not None and self.min_area_ha > 0 and not aoi.read(tile).all()
             return packed(tile, kind, score if beyond else None)
 
         plan = KeptPlan(classes=mapper.classes, tile_px=mapper.tile_px, tiles=tiles, zone_field=self.scope.zone_field)
-        write_kept(self.folder / KEPT_FILE, plan, self.overview.jpegs, ordered_map(pack, tiles, workers))
+        write_kept(self.folder / KEPT_FILE, plan, self.overview.jpegs, ordered_map(pack, tiles, workers.threads))
 
-    def map(self, tiles: list[Window], workers: int, progress: Progress) -> MapFigures:
+    def map(self, tiles: list[Window], workers: Workers, progress: Progress) -> MapFigures:
         """Write the rasters and the regions, and clear the scratch away."""
+        mapper = self.mapper
         if self.min_area_ha:
-            self.mapper.drop_small(tiles, self.min_area_ha, self.scope.aoi, workers, progress)
+            mapper = mapper.drop_small(tiles, self.min_area_ha, self.scope.aoi, workers, progress)
         with rasterio.Env(GDAL_CACHEMAX=_WRITING_CACHE_BYTES):
-            written = write_map(self.folder, self.mapper, tiles, self.overview, workers, progress)
+            written = write_map(self.folder, mapper, tiles, self.overview, workers, progress)
         give_back()
         self.mapper.scratch.remove()
         return MapFigures(self.mapper, written)

@@ -1,7 +1,7 @@
 """From scores to a map: the threshold and the minimum area, the same for every detector."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import M2_PER_HA, pixel_areas_m2
 from landshift.pipeline.scratch import Scratch
 from landshift.pipeline.tiler import OUTSIDE
+from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
 from landshift.results.rasters import stored_threshold
 from landshift.threads import ordered_map
@@ -69,6 +70,8 @@ class Mapper:
     grid: Grid
     frame: Window
     """What "the north" and "the centre" are of."""
+    scored: Scratch
+    """It is only read, so that a run that is killed can start from it again."""
     scratch: Scratch
     tile_px: int
     classes: tuple[ChangeClass, ...]
@@ -76,21 +79,21 @@ class Mapper:
     baseline: Area | None
     zones: Zones | None
 
-    def find_regions(self, tiles: list[Window], workers: int, progress: Progress) -> Regions:
+    def find_regions(self, tiles: list[Window], workers: Workers, progress: Progress) -> Regions:
         pieces = []
-        for done, found in enumerate(ordered_map(self._pieces, tiles, workers), 1):
+        for done, found in enumerate(workers.map(self._pieces, tiles), 1):
             pieces.append(found)
             progress("Joining regions", done, len(tiles))
         return join(filter(None, pieces), self.grid.window, self.tile_px, len(self.classes))
 
     def drop_small(
-        self, tiles: list[Window], least_ha: float, aoi: Area | None, workers: int, progress: Progress
-    ) -> None:
-        """Take the class from small regions' pixels, and only then cut the tiles to the area of interest."""
+        self, tiles: list[Window], least_ha: float, aoi: Area | None, workers: Workers, progress: Progress
+    ) -> "Mapper":
+        """Over tiles whose small regions have lost their class, and which only then are cut to the area of interest."""
         regions = self.find_regions(tiles, workers, progress)
 
         def sieve(tile: Window) -> None:
-            score, kind = planes = self.scratch.scores(tile)
+            score, kind = planes = self.scored.scores(tile)
             if tile in regions.offsets:
                 count, labels = label(changed := self._changed(score, kind))
                 # A region of exactly the least area stays, however its sum was rounded.
@@ -101,8 +104,9 @@ class Mapper:
                 score[outside], kind[outside] = UNOBSERVED, OUTSIDE
             self.scratch.save("scores", tile, planes)
 
-        for _ in ordered_map(sieve, tiles, workers):
+        for _ in ordered_map(sieve, tiles, workers.threads):
             pass
+        return replace(self, scored=self.scratch)
 
     def corners(self, tile: Window, regions: Regions) -> NDArray[np.void]:
         return regions.in_parts(self.scratch.load("corners", tile, CORNER), regions.offsets[tile])
@@ -110,7 +114,7 @@ class Mapper:
     def draw(
         self, tile: Window, look: Callable[[Window, NDArray[np.uint8], NDArray[np.bool_] | None], None]
     ) -> MappedTile:
-        score, kind = self.scratch.scores(tile)
+        score, kind = self.scored.scores(tile)
         changed = self._changed(score, kind)
         forest = None if self.baseline is None else self.baseline.read(tile)
         change = (kind if forest is None else self._with_forest_loss(kind, changed & forest)) * changed
@@ -131,7 +135,7 @@ class Mapper:
         return MappedTile(change, score, counts)
 
     def _pieces(self, tile: Window) -> Pieces | None:
-        score, kind = self.scratch.scores(tile)
+        score, kind = self.scored.scores(tile)
         changed = self._changed(score, kind)
         if not changed.any():
             return None

@@ -19,6 +19,7 @@ from landshift.analysis.shapes import Ruler, blank_shape_fields
 from landshift.imagery.grid import Window
 from landshift.imagery.ground import M2_PER_HA, pixel_size_m
 from landshift.pipeline.mapping import Counts, Mapper
+from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
 from landshift.results.pictures import Overview
 from landshift.results.rasters import SCORE_STEPS, change_writer, score_writer
@@ -40,7 +41,7 @@ class WrittenMap:
 
 
 def write_map(
-    folder: Path, mapper: Mapper, tiles: list[Window], overview: Overview, workers: int, progress: Progress
+    folder: Path, mapper: Mapper, tiles: list[Window], overview: Overview, workers: Workers, progress: Progress
 ) -> WrittenMap:
     regions = mapper.find_regions(tiles, workers, progress)
     counts = Counts()
@@ -49,7 +50,7 @@ def write_map(
         stack.callback(change.dataset.close)
         score = score_writer(folder / SCORE_FILE, mapper.scratch.folder, mapper.grid)
         stack.callback(score.dataset.close)
-        drawn = ordered_map(partial(mapper.draw, look=overview.add_map), tiles, workers)
+        drawn = ordered_map(partial(mapper.draw, look=overview.add_map), tiles, workers.threads)
         for done, (tile, mapped) in enumerate(zip(tiles, drawn, strict=True), 1):
             change.write(tile, mapped.change)
             score.write(tile, mapped.score)
@@ -60,8 +61,8 @@ def write_map(
         # GDAL compresses on its own threads while the outlines are traced.
         with ThreadPoolExecutor(1) as background:
             outlined = background.submit(_write_regions, folder / REGIONS_FILE, mapper, regions)
-            score.finish(workers)
-            change.finish(workers)
+            score.finish(workers.threads)
+            change.finish(workers.threads)
             largest, patches = outlined.result()
         progress("Writing", 1, 1)
     return WrittenMap(counts, regions, largest, patches)

@@ -18,7 +18,9 @@ from landshift.pipeline.reopening import reopen_pair, stored_shift_px
 from landshift.pipeline.resources import library_threads, worker_count
 from landshift.pipeline.scope import open_scope
 from landshift.pipeline.scratch import Scratch
+from landshift.pipeline.workers import Workers
 from landshift.progress import Progress, silent
+from landshift.results.claim import claimed
 from landshift.results.kept import KeptPlan, open_kept
 from landshift.results.pictures import Overview
 from landshift.results.rasters import SCORE_STEPS, stored_threshold
@@ -55,10 +57,12 @@ def remap(
         pair = stack.enter_context(reopen_pair(result, Reading(mask=inputs.masks)))
         aoi = inputs.aoi and result.folder / AOI_FILE
         scope = stack.enter_context(closing(open_scope(pair.grid, aoi, inputs.zones, plan.zone_field, inputs.within)))
-        folder = stack.enter_context(staged_result(out, old.files, overwrite=overwrite))
+        claim = stack.enter_context(claimed(out))
+        folder = stack.enter_context(staged_result(claim, out, old.files, overwrite=overwrite))
         mapper = Mapper(
             grid=pair.grid,
             frame=old.frame or pair.grid.window,
+            scored=Scratch(folder / "scored"),
             scratch=Scratch(folder / "scratch"),
             tile_px=plan.tile_px,
             classes=plan.classes,
@@ -66,18 +70,21 @@ def remap(
             baseline=scope.baseline,
             zones=scope.zones,
         )
-        _unpack(result, plan, mapper.scratch, workers, progress)
+        mapper.scratch.folder.mkdir()
+        _unpack(result, plan, mapper.scored, workers, progress)
         shutil.copyfile(result.folder / KEPT_FILE, folder / KEPT_FILE)
         pair = prepare(pair, extra_bands=inputs.bands, least_shift_px=stored_shift_px(result), workers=workers)
         overview = Overview(pair, mapper.frame, plan.classes)
         overview.restore(jpegs)
 
         finish = Finish(folder, mapper, scope, overview, old.min_area_ha)
-        figures = finish.map(plan.tiles, workers, progress)
+        figures = finish.map(plan.tiles, Workers(workers), progress)
+        mapper.scored.remove()
         second_look = old.model.chosen_because and old.model.training_data
         missed = missed_change(pair, folder / CHANGE_FILE) if second_look else None
         made = {
             "model": old.model.model_copy(update={"threshold": mapper.threshold}),
+            "made_from": None,
             "version": __version__,
             "created": datetime.datetime.now(datetime.UTC).replace(microsecond=0),
         }

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import cv2
 import rasterio
@@ -37,8 +37,12 @@ def library_threads(workers: int) -> Iterator[None]:
         with (
             threadpool_limits(1, user_api="blas"),
             rasterio.Env(GDAL_NUM_THREADS=workers),
-            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+            quiet_about_plain_pictures(),
         ):
             yield
     finally:
         cv2.setNumThreads(opencv_threads)
+
+
+def quiet_about_plain_pictures() -> AbstractContextManager[object]:
+    return warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)

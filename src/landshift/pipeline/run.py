@@ -3,7 +3,7 @@
 import datetime
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,9 +18,11 @@ from landshift.pipeline.choice import Choice, missed_change
 from landshift.pipeline.finish import Finish
 from landshift.pipeline.mapping import Mapper
 from landshift.pipeline.records import grid_record, image_record, pair_warnings, shift_record
+from landshift.pipeline.resume import ScoredTiles
 from landshift.pipeline.scope import Scope
 from landshift.pipeline.scratch import Scratch
-from landshift.pipeline.tiler import Scored, score_tiles
+from landshift.pipeline.tiler import Scored, Tiler
+from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
 from landshift.results.pictures import Overview
 from landshift.results.rasters import SCORE_STEPS, stored_threshold
@@ -31,6 +33,7 @@ from landshift.results.summary import Inputs, ModelRecord, ReadingRecord, Summar
 @dataclass(frozen=True)
 class Run:
     folder: Path
+    store: ScoredTiles
     pair: Pair
     scope: Scope
     choice: Choice
@@ -39,7 +42,14 @@ class Run:
     min_area_ha: float
 
     def write(
-        self, *, notes: Sequence[str], reading: Reading, files: Sequence[str], workers: int, progress: Progress
+        self,
+        *,
+        notes: Sequence[str],
+        reading: Reading,
+        files: Sequence[str],
+        made_from: str,
+        workers: Workers,
+        progress: Progress,
     ) -> Summary:
         pair, scope, info = self.pair, self.scope, self.choice.detector.info
         overview = Overview(pair, scope.frame, self._mapper.classes)
@@ -65,7 +75,8 @@ class Run:
             grid=grid_record(pair.grid),
             shift=shift_record(pair),
             min_area_ha=self.min_area_ha,
-            resumed_tiles=0,
+            resumed_tiles=scored.resumed,
+            made_from=made_from,
             files=sorted(files),
             version=__version__,
             created=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
@@ -73,19 +84,17 @@ class Run:
         finish.tell(summary, figures)
         return summary
 
-    def _score(self, overview: Overview, workers: int, progress: Progress) -> Scored:
-        mapper, aoi = self._mapper, self.scope.aoi
-        mapper.scratch.folder.mkdir()
-        scored = score_tiles(
-            self.pair,
-            self.fitted,
-            mapper.scratch,
-            aoi=aoi,
+    def _score(self, overview: Overview, workers: Workers, progress: Progress) -> Scored:
+        self._mapper.scratch.folder.mkdir()
+        tiler = Tiler(
+            pair=replace(self.pair, sample=()),
+            fitted=self.fitted,
+            store=self.store,
+            lens=overview.lens,
+            aoi=self.scope.aoi,
             reach=self.scope.reach(self.pair.grid, self.min_area_ha),
-            look=overview.add_imagery,
-            workers=workers,
-            progress=progress,
         )
+        scored = tiler.run(workers, overview.paste, progress)
         if not scored.used_px[0].any():
             raise ImageryError(
                 f"No pixel in {self.scope.files.get('aoi', 'the overlap')} was observed on both dates. "
@@ -100,6 +109,7 @@ class Run:
         return Mapper(
             grid=self.pair.grid,
             frame=self.scope.frame,
+            scored=self.store,
             scratch=Scratch(self.folder / "scratch"),
             tile_px=self.fitted.plan.tile_px,
             classes=self._classes(),

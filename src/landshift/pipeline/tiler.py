@@ -1,5 +1,6 @@
 """Running a fitted detector over a pair, tile by tile."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,14 +9,17 @@ from numpy.typing import NDArray
 
 from landshift.analysis.classes import UNOBSERVED
 from landshift.detectors.protocol import Fitted
-from landshift.imagery.areas import Area
+from landshift.imagery.areas import PolygonArea
 from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair, Patch
 from landshift.pipeline.reading_order import reading_order
-from landshift.pipeline.scratch import Scratch
+from landshift.pipeline.resume import Receipt, ScoredTiles
+from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
 from landshift.results.rasters import stored_scores
-from landshift.threads import ordered_map
+from landshift.results.thumbnails import Lens, Thumbnails
+
+log = logging.getLogger("landshift")
 
 OUTSIDE = 255
 """In place of a `Cover`: beyond the area of interest."""
@@ -29,51 +33,61 @@ class Scored:
     """Those with any pixel scored, row by row."""
     used_px: tuple[NDArray[np.int64], NDArray[np.int64]]
     """For each date, the observed pixels that each of its scenes gave."""
+    resumed: int
+    """How many of the tiles an earlier run had scored."""
 
 
-def score_tiles(
-    pair: Pair,
-    fitted: Fitted,
-    scratch: Scratch,
-    *,
-    aoi: Area | None,
-    reach: Area | None,
-    look: Callable[[Patch], None],
-    workers: int,
-    progress: Progress,
-) -> Scored:
-    """Save the scores of all that is within `reach`, which holds the area of interest.
+@dataclass(frozen=True, kw_only=True)
+class Tiler:
+    """All that a worker needs. It holds no imagery, so the pair comes without its sample."""
 
-    `look` is shown each tile's imagery, from the workers' threads.
-    """
-    images = (pair.before, pair.after)
+    pair: Pair
+    fitted: Fitted
+    store: ScoredTiles
+    lens: Lens
+    aoi: PolygonArea | None
+    reach: PolygonArea | None
+    """What is to be scored. It holds the area of interest."""
 
-    def work(tile: Window) -> list[NDArray[np.int64]] | None:
-        inside = None if reach is None else reach.read(tile)
+    def run(self, workers: Workers, show: Callable[[Thumbnails], None], progress: Progress) -> Scored:
+        """Score the tiles that the store does not have yet."""
+        order = reading_order(self.pair, self.fitted.plan.tile_px)
+        order = [tile for tile in order if self.reach is None or any(self.reach.pieces(tile))]
+        stored = map(self.store.get, order) if self.store.count() else [None] * len(order)
+        receipts = {tile: receipt for tile, receipt in zip(order, stored, strict=True) if receipt}
+        if resumed := len(receipts):
+            log.info("Continuing an unfinished run: %s of %s tiles are done.", f"{resumed:,}", f"{len(order):,}")
+        missing = [tile for tile in order if tile not in receipts]
+        for done, (tile, receipt) in enumerate(zip(missing, workers.map(self._work, missing), strict=True), 1):
+            if receipt:
+                receipts[tile] = receipt
+            progress("Mapping", resumed + done, len(order))
+
+        used = np.zeros(len(self.pair.before.scenes) + len(self.pair.after.scenes), np.int64)
+        for receipt in receipts.values():
+            used += receipt.used_px
+            show(receipt.thumbnails)
+        before, after = np.split(used, [len(self.pair.before.scenes)])
+        return Scored(sorted(receipts), (before, after), resumed)
+
+    def _work(self, tile: Window) -> Receipt | None:
+        # A worker that died may have finished part of its task.
+        if receipt := self.store.get(tile):
+            return receipt
+        inside = None if self.reach is None else self.reach.read(tile)
         if inside is not None and not inside.any():
             return None
-        patch, planes = score_tile(pair, fitted, tile, inside)
-        scratch.save("scores", tile, planes)
-        look(patch)
+        patch, planes = score_tile(self.pair, self.fitted, tile, inside)
         counted = planes[0][patch.window.within(tile)] != UNOBSERVED
-        if aoi is not None and aoi is not reach:
-            counted &= aoi.read(patch.window)
-        return [
-            np.array([np.count_nonzero(counted)])
-            if source is None
-            else np.bincount(source[counted], minlength=len(image.scenes))
-            for source, image in zip(patch.sources, images, strict=True)
+        if self.aoi is not None and self.aoi is not self.reach:
+            counted &= self.aoi.read(patch.window)
+        used = [
+            [np.count_nonzero(counted)] if source is None else np.bincount(source[counted], minlength=len(image.scenes))
+            for source, image in zip(patch.sources, (self.pair.before, self.pair.after), strict=True)
         ]
-
-    order = reading_order(pair, fitted.plan.tile_px)
-    used = [np.zeros(len(image.scenes), np.int64) for image in images]
-    tiles = []
-    for done, (tile, counts) in enumerate(zip(order, ordered_map(work, order, workers), strict=True), 1):
-        if counts is not None:
-            tiles.append(tile)
-            used = [total + count for total, count in zip(used, counts, strict=True)]
-        progress("Mapping", done, len(order))
-    return Scored(sorted(tiles), (used[0], used[1]))
+        receipt = Receipt(np.concatenate(used), self.lens.thumbnails(patch))
+        self.store.put(tile, planes, receipt)
+        return receipt
 
 
 def score_tile(

@@ -14,16 +14,11 @@ from numpy.typing import NDArray
 
 from landshift.analysis.classes import ChangeClass
 from landshift.analysis.zones import window_around
-from landshift.imagery.bands import display_bands
-from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import east_and_north
 from landshift.imagery.pair import Pair, Patch
-from landshift.imagery.stretch import Stretch, fit_stretches
-from landshift.results.overlay import BACKGROUND, OUTSIDE_STATE, paint_map, shrunk, shrunk_map
-
-Picture = NDArray[np.uint8]
-"""(row, col, channel), in OpenCV's order: blue, green, red, and perhaps alpha."""
+from landshift.results.overlay import BACKGROUND, OUTSIDE_STATE, paint_map, shrunk_map
+from landshift.results.thumbnails import Lens, Picture, Thumbnails
 
 _LONGEST_SIDE_PX = 2048
 _CLOSE_UP_PX = 288
@@ -42,12 +37,9 @@ class Overview:
 
     def __init__(self, pair: Pair, frame: Window, classes: Sequence[ChangeClass]) -> None:
         self._pair = pair
-        self.bands = display_bands(pair.bands)
-        self._stretches: Sequence[Stretch | None] = (None, None)
-        if not _looks_well_as_it_is(pair):
-            self._stretches = fit_stretches(pair, self.bands, clipped_percent=0.5)
         self.step, self.frame = overview_layout(frame)
-        shape = self._small(self.frame).shape
+        self.lens = Lens.fit(pair, self.step, self.frame)
+        shape = self.lens.small(self.frame).shape
         self._dates = [np.full((*shape, 3), BACKGROUND, np.uint8) for _ in range(2)]
         self._map = np.zeros((3, *shape), np.uint8)
         # Whatever no tile draws on lies outside the area of interest.
@@ -56,17 +48,17 @@ class Overview:
         self.flipped = is_mirrored(pair.grid)
 
     def add_imagery(self, patch: Patch) -> None:
-        part = patch.window & self.frame
-        if not part.empty:
-            small = self._small(part)
-            for canvas, picture in zip(self._dates, self.render(patch.cropped(part), small.shape), strict=True):
-                canvas[small.within(self._small(self.frame))] = picture
+        self.paste(self.lens.thumbnails(patch))
+
+    def paste(self, thumbnails: Thumbnails) -> None:
+        for canvas, picture in zip(self._dates, thumbnails.dates, strict=True):
+            canvas[self._slices(thumbnails.window)] = picture
 
     def add_map(self, window: Window, change: NDArray[np.uint8], inside: NDArray[np.bool_] | None) -> None:
         part = window & self.frame
         if not part.empty:
             at = part.within(window)
-            rows, cols = self._small(part).within(self._small(self.frame))
+            rows, cols = self._slices(self.lens.small(part))
             self._map[:, rows, cols] = shrunk_map(change[at], None if inside is None else inside[at], self.step)
 
     def restore(self, jpegs: Sequence[bytes]) -> None:
@@ -107,9 +99,9 @@ class Overview:
         )
         window = Window(row, col, side, side)
         if self.step > 1 and side <= _LARGEST_CLOSE_UP_READ_PX:
-            pictures = self.render(self._pair.read(window), window.shape)
+            pictures = self.lens.render(self._pair.read(window), window.shape)
         else:
-            pictures = [canvas[self._small(window).within(self._small(self.frame))] for canvas in self._dates]
+            pictures = [canvas[self._slices(self.lens.small(window))] for canvas in self._dates]
         method = cv2.INTER_AREA if len(pictures[0]) > _CLOSE_UP_PX else cv2.INTER_CUBIC
         before, after = (
             np.asarray(cv2.resize(p, (_CLOSE_UP_PX,) * 2, interpolation=method), np.uint8) for p in pictures
@@ -123,34 +115,8 @@ class Overview:
         zoom = max(_LONGEST_SIDE_PX * 2 // 3 // side, 1)
         return paint_map(self._map, self._colours, zoom=zoom, hatch_px=side * zoom // 100 + 3)
 
-    def _small(self, window: Window) -> Window:
-        step = self.step
-        return Window(
-            window.row // step,
-            window.col // step,
-            math.ceil(window.height / step),
-            math.ceil(window.width / step),
-        )
-
-    def render(self, patch: Patch, shape: tuple[int, int]) -> list[Picture]:
-        """Both dates of a patch, shrunk to `shape`."""
-        pictures = []
-        for values, stretch, cover in zip(patch.select(self.bands), self._stretches, patch.covers, strict=True):
-            small = np.stack(
-                [
-                    shrunk(
-                        band if band.dtype in (np.uint8, np.uint16) else band.astype(np.float32, copy=False),
-                        shape,
-                    )
-                    for band in values
-                ]
-            )
-            shown = np.clip(small, 0, 255).astype(np.uint8) if stretch is None else stretch(small)
-            picture = np.stack(list(shown[::-1]) * (3 // len(shown)), axis=-1)
-            if cover.any():
-                picture[cv2.resize(cover, shape[::-1], interpolation=cv2.INTER_NEAREST) == Cover.NO_DATA] = BACKGROUND
-            pictures.append(picture)
-        return pictures
+    def _slices(self, small: Window) -> tuple[slice, slice]:
+        return small.within(self.lens.small(self.frame))
 
     def _encoded(self, picture: Picture) -> str:
         return data_url(self._upright(picture), "png" if picture.shape[2] == 4 else "jpeg")
@@ -200,10 +166,3 @@ def is_mirrored(grid: Grid) -> bool:
 
 def _as_url(data: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-
-
-def _looks_well_as_it_is(pair: Pair) -> bool:
-    """An 8-bit photograph, unless it is dark; counts from a satellite need a stretch."""
-    if not (pair.before.eight_bit and pair.after.eight_bit) or len(pair.bands) > 4:
-        return False
-    return bool(np.mean([patch.before[:3, patch.observed].mean() for patch in pair.sample[::4]]) > 60)

@@ -38,8 +38,12 @@ def write_report(
         aspect=frame.width / (frame.height * squash),
         scale_bar=_scale_bar(frame.width * metres_across) if metres_across else None,
         north=north,
-        colours="natural colour" if overview.bands == RGB else "false colour" if len(overview.bands) == 3 else "grey",
-        shown_bands=listed(overview.bands),
+        colours="natural colour"
+        if overview.lens.bands == RGB
+        else "false colour"
+        if len(overview.lens.bands) == 3
+        else "grey",
+        shown_bands=listed(overview.lens.bands),
         close_ups=[overview.close_up(shape) for shape in largest],
         metres_across=metres_across,
         zones=sorted(zones, key=lambda row: -(row.ha or row.px)[0])[:MOST_ZONES_SHOWN],

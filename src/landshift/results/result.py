@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from landshift.analysis.patches import Patches
 from landshift.analysis.shapes import blank_shape_fields
 from landshift.errors import ResultError, first_fault
+from landshift.results.claim import Claim
 from landshift.results.staging import not_ours, staged_folder
 from landshift.results.summary import Summary
 from landshift.results.vectors import read_fields
@@ -71,7 +72,7 @@ def open_result(folder: str | os.PathLike[str]) -> Result:
     return Result(path, summary)
 
 
-def staged_result(out: Path, files: Sequence[str], *, overwrite: bool) -> AbstractContextManager[Path]:
+def staged_result(claim: Claim, out: Path, files: Sequence[str], *, overwrite: bool) -> AbstractContextManager[Path]:
     """A folder in which to write `files`, which then replace those of any result in `out`."""
     if (out / f"{REGIONS_FILE}-wal").exists():
         # SQLite would replay that journal into the new file.
@@ -82,7 +83,9 @@ def staged_result(out: Path, files: Sequence[str], *, overwrite: bool) -> Abstra
     if foreign := [name for name in files if name not in earlier and os.path.lexists(out / name)]:
         raise not_ours(out, foreign)
     owned = [name for name in (ZONES_FILE, AOI_FILE, KEPT_FILE, *ALWAYS_WRITTEN) if name in {*files, *earlier}]
-    return staged_folder(out, overwrite=overwrite, owned=owned, is_ours=lambda folder: bool(_written_in(folder)))
+    return staged_folder(
+        out, overwrite=overwrite, owned=owned, is_ours=lambda folder: bool(_written_in(folder)), within=claim.folder
+    )
 
 
 def _written_in(folder: Path) -> set[str]:

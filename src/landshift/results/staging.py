@@ -1,6 +1,7 @@
 """Folders that appear complete or not at all."""
 
 import errno
+import json
 import os
 import shutil
 import uuid
@@ -10,39 +11,50 @@ from pathlib import Path
 
 from landshift.errors import ResultError
 
+_REPLACED, _JOURNAL = ".replaced", ".moves"
+
 
 @contextmanager
 def staged_folder(
-    out: Path, *, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool]
+    out: Path, *, overwrite: bool, owned: Collection[str], is_ours: Callable[[Path], bool], within: Path | None = None
 ) -> Iterator[Path]:
     """Yield a hidden folder to write into; when the block ends well, its files appear in `out`.
 
     `owned` names every file that such a folder can hold, the one that marks it as complete last.
     `is_ours` says whether an existing folder was written by landshift. Only then, and only with
-    `overwrite`, are files of those names replaced. No other file is touched.
+    `overwrite`, are files of those names replaced. No other file is touched. `within` is where the
+    hidden folder is to lie, if not in or beside `out`.
     """
-    made: list[Path] = []
-    stage = None
-    try:
+    with explaining_writes(out) as target:
         refuse_to_replace(out, overwrite, owned, is_ours)
+        # An existing folder may be a mount point, or all that we may write to.
+        stage = (within or (target if target.is_dir() else target.parent)) / f".landshift-{uuid.uuid4().hex[:12]}"
+        stage.mkdir(parents=True)
+        try:
+            yield stage
+            refuse_to_replace(out, overwrite, owned, is_ours)
+            if target.is_dir():
+                _swap_files(stage, target, list(owned))
+            else:
+                stage.rename(target)
+        finally:
+            undo_swap(stage, target)
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextmanager
+def explaining_writes(out: Path) -> Iterator[Path]:
+    """Yield the real path. A failure to write gets a clear message, and leaves no new empty folder above it."""
+    made: list[Path] = []
+    try:
         target = out.resolve()
         made = [folder for folder in target.parents if not folder.exists()]
-        # An existing folder may be a mount point, or all that we may write to.
-        stage = (target if target.is_dir() else target.parent) / f".landshift-{uuid.uuid4().hex[:12]}"
-        stage.mkdir(parents=True)
-        yield stage
-        refuse_to_replace(out, overwrite, owned, is_ours)
-        if target.is_dir():
-            _swap_files(stage, target, list(owned))
-        else:
-            stage.rename(target)
+        yield target
     except OSError as error:
         if error.errno is None:
             raise
         raise _write_failure(out, error) from error
     finally:
-        if stage is not None:
-            shutil.rmtree(stage, ignore_errors=True)
         with suppress(OSError):  # fails, rightly, once they hold the result
             for folder in made:
                 folder.rmdir()
@@ -76,19 +88,29 @@ def refuse_to_replace(out: Path, overwrite: bool, owned: Collection[str], is_our
 
 def _swap_files(stage: Path, target: Path, owned: list[str]) -> None:
     """The marker leaves first and arrives last, so a mix of old and new never looks complete."""
-    old = stage / "replaced"
-    old.mkdir()
-    moves = [(target / name, old / name) for name in reversed(owned) if os.path.lexists(target / name)]
-    moves += [(stage / name, target / name) for name in owned if (stage / name).exists()]
-    done: list[tuple[Path, Path]] = []
-    try:
-        for source, destination in moves:
-            source.rename(destination)
-            done.append((source, destination))
-    except BaseException:
-        for source, destination in reversed(done):
-            destination.rename(source)
-        raise
+    (stage / _REPLACED).mkdir()
+    leaving = [name for name in reversed(owned) if os.path.lexists(target / name)]
+    arriving = [name for name in owned if (stage / name).exists()]
+    write_whole(stage / _JOURNAL, json.dumps([leaving, arriving]))
+    for source, destination in _moves(stage, target):
+        source.rename(destination)
+    (stage / _JOURNAL).unlink()
+
+
+def undo_swap(stage: Path, target: Path) -> None:
+    """Put back what an unfinished swap has moved, even if its process was killed."""
+    if (stage / _JOURNAL).exists():
+        for source, destination in reversed(_moves(stage, target)):
+            if os.path.lexists(destination) and not os.path.lexists(source):
+                destination.rename(source)
+        (stage / _JOURNAL).unlink()
+
+
+def _moves(stage: Path, target: Path) -> list[tuple[Path, Path]]:
+    leaving, arriving = ([Path(name).name for name in names] for names in json.loads((stage / _JOURNAL).read_bytes()))
+    return [(target / name, stage / _REPLACED / name) for name in leaving] + [
+        (stage / name, target / name) for name in arriving
+    ]
 
 
 def refuse_to_replace_file(out: Path, *, overwrite: bool) -> None:

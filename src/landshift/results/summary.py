@@ -138,6 +138,8 @@ class Summary(BaseModel):
     shift: ShiftRecord | None
     min_area_ha: float
     resumed_tiles: int
+    made_from: str | None = None
+    """A fingerprint of the inputs and settings, by which `batch` knows a finished pair. Null after `remap`."""
     files: list[str]
     """Those that landshift wrote, and so may replace."""
     version: str

@@ -124,7 +124,9 @@ class Backdrop:
                 self._close_view = pair, Overview(pair, Window(0, 0, 1, 1), ())
         assert self._close_view is not None
         (pair, overview), part = self._close_view, window & self.grid.window
-        pictures = overview.render(pair.read(part), (math.ceil(part.height / scale), math.ceil(part.width / scale)))
+        pictures = overview.lens.render(
+            pair.read(part), (math.ceil(part.height / scale), math.ceil(part.width / scale))
+        )
         return [encoded(as_tile(picture, self.grid, BACKGROUND), "jpeg") for picture in pictures]
 
     def _from_overview(self, date: int, window: Window, scale: int) -> Picture:

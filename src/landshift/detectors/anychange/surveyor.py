@@ -1,6 +1,6 @@
 """Surveys of tiles: from the cache where they are there, and otherwise from SAM."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from importlib import import_module
 from types import ModuleType
 
@@ -17,8 +17,8 @@ from landshift.imagery.pair import Patch
 class Surveyor:
     request: Request
     feed: Feed
-    cache: Cache
-    threads: int = 1
+    cache: Cache = field(compare=False)
+    threads: int = field(default=1, compare=False)
     """For each tile: more than one where there are more workers than tiles."""
 
     def view(self, patch: Patch) -> View:
@@ -47,7 +47,7 @@ class Surveyor:
             self.cache.put(name + BULKY, encodings)
         else:
             survey = _with_torch("scan").scan(view, self.request, self.threads)
-        self.cache.put(name, {field.name: getattr(survey, field.name) for field in fields(survey)})
+        self.cache.put(name, {part.name: getattr(survey, part.name) for part in fields(survey)})
         return survey, encodings
 
     def _name(self, view: View) -> str:

@@ -1,0 +1,153 @@
+"""Work on a Dask cluster. A task carries paths, windows and fitted state, and never imagery."""
+
+import logging
+import pickle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from functools import cache
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import cv2
+from distributed import Client, Future, KilledWorker, get_worker
+from rasterio.env import get_gdal_config, set_gdal_config
+from threadpoolctl import threadpool_limits
+
+from landshift import __version__
+from landshift.allocator import keep_tiles
+from landshift.errors import ClusterError, LandshiftError
+from landshift.pipeline.resources import quiet_about_plain_pictures
+from landshift.threads import Answer, Item
+
+log = logging.getLogger("landshift")
+
+CONNECT_S = 10
+PATIENCE_S = 120
+"""How long a run waits while the cluster has no worker."""
+
+_POLL_S = 2
+# Neighbouring tiles share the blocks under their margins, so a task is a run of them.
+_LONGEST_RUN = 48
+_SHARING = "Every worker must reach the images, the model and the result's folder by the same paths as this machine."
+_SAME_INSTALL = "Install the same landshift, with the same extras, for the scheduler and every worker."
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        if not address.strip():  # Dask would start a cluster of its own
+            raise ClusterError("--scheduler is empty. Give the address that `dask scheduler` prints.")
+        try:
+            self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
+        except (OSError, ValueError, ImportError, TypeError) as error:
+            raise ClusterError(
+                f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, and give the "
+                "address that it prints, such as tcp://127.0.0.1:8786."
+            ) from error
+
+    def map(
+        self, work: Callable[[Item], Answer], items: Sequence[Item], lost: Callable[[Item], Answer] | None = None
+    ) -> Iterator[Answer]:
+        """Answers in order. Dask gives a dead worker's tasks to the others.
+
+        `lost` answers for an item that ends one worker after another; without it, that is an error.
+        """
+        job, cache_bytes = pickle.dumps(work), get_gdal_config("GDAL_CACHEMAX")
+        running: dict[Future, range] = {}
+        ended: SimpleQueue[Future] = SimpleQueue()
+        answers: dict[int, Answer] = {}
+
+        def submit(run: range) -> None:
+            task = (__version__, job, items[run.start : run.stop], cache_bytes)
+            future = self._client.submit(_on_worker, *task, pure=False, priority=-run.start)
+            running[future] = run
+            future.add_done_callback(ended.put)
+
+        sent = given = 0
+        try:
+            while given < len(items):
+                threads = self._threads()
+                while sent < len(items) and len(running) < 2 * threads:
+                    # Shorter towards the end, so that the workers finish together.
+                    length = min(max((len(items) - sent) // (3 * threads), 1), _LONGEST_RUN)
+                    submit(range(sent, sent := sent + length))
+                try:
+                    run = running.pop(future := ended.get(timeout=_POLL_S))
+                    answers.update(zip(run, future.result(), strict=True))
+                except Empty:
+                    continue
+                except KilledWorker as error:
+                    if lost is None:
+                        raise ClusterError(
+                            "The same tiles ended one Dask worker after another. Read the workers' logs; most often "
+                            "they need more memory (--memory-limit)."
+                        ) from error
+                    if len(run) == 1:
+                        answers[run.start] = lost(items[run.start])
+                    else:
+                        for position in run:
+                            submit(range(position, position + 1))
+                while given in answers:
+                    yield answers.pop(given)
+                    given += 1
+        except (ImportError, AttributeError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and "deserializ" not in str(error) and self._connected:
+                raise
+            raise self._lost(error) from error
+        except (CancelledError, OSError) as error:
+            raise self._lost(error) from error
+        finally:
+            for future in running:
+                future.release()
+
+    def close(self) -> None:
+        self._client.close()
+
+    @property
+    def _connected(self) -> bool:
+        return self._client.status == "running"
+
+    def _lost(self, error: BaseException) -> ClusterError:
+        if isinstance(error, CancelledError | OSError) or not self._connected:
+            return ClusterError(f"The Dask scheduler at {self._address} was lost. Start it, and run this again.")
+        return ClusterError(f"The Dask cluster cannot run landshift ({str(error).splitlines()[0]}). {_SAME_INSTALL}")
+
+    def _threads(self) -> int:
+        """Of all workers, once there is one."""
+        start, told = time.monotonic(), False
+        while not (threads := sum(self._client.nthreads().values())):
+            if not told:
+                log.warning("Waiting for a worker to join %s.", self._address)
+                told = True
+            if time.monotonic() - start > PATIENCE_S:
+                raise ClusterError(
+                    f"The Dask scheduler at {self._address} has had no worker for {PATIENCE_S} s. "
+                    f"Start some with `dask worker {self._address}`, and run this again."
+                )
+            time.sleep(0.2)
+        return threads
+
+
+def _on_worker(version: str, job: bytes, items: Sequence[Any], cache_bytes: int) -> list[Any]:
+    """Each task has its own copy of the work, and so its own open files. Models stay loaded in the process."""
+    where = f"The Dask worker {get_worker().address}"
+    if version != __version__:
+        raise ClusterError(f"{where} has landshift {__version__}, and this is {version}. {_SAME_INSTALL}")
+    _settle()
+    set_gdal_config("GDAL_CACHEMAX", cache_bytes)
+    try:
+        with quiet_about_plain_pictures():
+            return list(map(pickle.loads(job), items))
+    except ImportError as error:
+        raise ClusterError(f"{where} lacks {error.name}. {_SAME_INSTALL}") from error
+    except (LandshiftError, OSError) as error:
+        raise ClusterError(f"{where} failed: {str(error).rstrip('.')}. {_SHARING}") from error
+
+
+@cache
+def _settle() -> None:
+    """As `library_threads`, but for good: a worker's tasks overlap, so none of them may undo it."""
+    keep_tiles()
+    cv2.setNumThreads(1)
+    threadpool_limits(1, user_api="blas")
