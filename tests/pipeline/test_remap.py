@@ -54,7 +54,8 @@ def options_for(case, folder):
 def assert_same(again, fresh):
     for name in ("change_path", "score_path"):
         np.testing.assert_array_equal(read(getattr(again, name)), read(getattr(fresh, name)))
-    assert again.summary.model_dump(exclude={"created"}) == fresh.summary.model_dump(exclude={"created"})
+    own = {"created", "made_from"}
+    assert again.summary.model_dump(exclude=own) == fresh.summary.model_dump(exclude=own)
     np.testing.assert_equal(read_fields(again.regions_path), read_fields(fresh.regions_path))
     assert sorted(file.name for file in again.folder.iterdir()) == fresh.summary.files
     assert again.summary.caption in again.report_path.read_text(encoding="utf-8")

@@ -10,7 +10,8 @@ from landshift.agent.survey import Survey
 from landshift.agent.tools.selection import Chosen
 from landshift.errors import ResultError
 from landshift.imagery.ground import east_and_north
-from landshift.results.pictures import Picture, encoded, is_mirrored
+from landshift.results.pictures import encoded, is_mirrored
+from landshift.results.thumbnails import Picture
 from landshift.threads import ordered_map
 
 _SIDE_PX, _SIDE_OF_THREE_PX = 1024, 512

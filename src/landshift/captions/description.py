@@ -16,8 +16,8 @@ from landshift.captions.vision import refine, zero_shot
 from landshift.detectors.feed import Feed
 from landshift.imagery.pair import Pair
 from landshift.progress import Progress
-from landshift.results.pictures import Picture
 from landshift.results.summary import ModelRecord
+from landshift.results.thumbnails import Picture
 
 if TYPE_CHECKING:
     from landshift.llm.endpoint import Endpoint

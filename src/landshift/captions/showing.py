@@ -6,7 +6,8 @@ import numpy as np
 from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair
 from landshift.progress import Progress
-from landshift.results.pictures import Overview, Picture
+from landshift.results.pictures import Overview
+from landshift.results.thumbnails import Picture
 from landshift.threads import ordered_map
 
 _TILE_PX = 1024

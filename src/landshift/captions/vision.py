@@ -10,7 +10,8 @@ from landshift.captions.checking import contradiction
 from landshift.captions.prompts import SYSTEM, ZERO_SHOT, refining
 from landshift.errors import EmptyReplyError
 from landshift.llm.text import printable
-from landshift.results.pictures import Picture, data_url
+from landshift.results.pictures import data_url
+from landshift.results.thumbnails import Picture
 
 if TYPE_CHECKING:
     from landshift.llm.endpoint import Endpoint

@@ -34,7 +34,7 @@ log = logging.getLogger("landshift")
 class Request:
     """The keywords of `detect` that decide the result."""
 
-    reading: Reading = Reading()
+    reading: Reading
     model: Source = "auto"
     coregister: bool = True
     aoi: Source | None = None

@@ -40,7 +40,7 @@ def claimed(out: Path) -> Iterator[Claim]:
             raise ResultError(
                 f"Another run is writing {out}. Wait for it to end, or choose another folder with -o."
             ) from None
-        claim = Claim(folder, keep=len(os.listdir(folder)) > 1)
+        claim = Claim(folder, keep=any(folder.glob("*/")))
         try:
             with lock:
                 try:

@@ -22,9 +22,10 @@ from landshift.pipeline.resources import worker_count
 from landshift.progress import Progress
 from landshift.results.kept import has_kept, open_kept
 from landshift.results.overlay import BACKGROUND
-from landshift.results.pictures import Overview, Picture, decoded, encoded, is_mirrored, overview_layout
+from landshift.results.pictures import Overview, decoded, encoded, is_mirrored, overview_layout
 from landshift.results.report import period
 from landshift.results.result import Result
+from landshift.results.thumbnails import Picture
 from landshift.threads import ordered_map
 
 TILE_PX = 256
