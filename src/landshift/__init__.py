@@ -7,16 +7,18 @@ from landshift.errors import LandshiftError
 
 if TYPE_CHECKING:
     from landshift.captions.describe import describe
+    from landshift.pipeline.batch.batch import batch
     from landshift.pipeline.detect import detect
     from landshift.pipeline.inspection import inspect
     from landshift.pipeline.remap import remap
     from landshift.results.result import Result, open_result
 
 __version__ = "0.1.0"
-__all__ = ["LandshiftError", "Result", "__version__", "describe", "detect", "inspect", "open_result", "remap"]
+__all__ = ["LandshiftError", "Result", "__version__", "batch", "describe", "detect", "inspect", "open_result", "remap"]
 
 # Loaded on first use, so that `landshift --help` does not wait for GDAL.
 _HOMES = {
+    "batch": "landshift.pipeline.batch.batch",
     "describe": "landshift.captions.describe",
     "detect": "landshift.pipeline.detect",
     "inspect": "landshift.pipeline.inspection",

@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from landshift import __version__
 from landshift.allocator import keep_everything, keep_tiles
+from landshift.cli.batch import batch
 from landshift.cli.captions import captions
 from landshift.cli.chat import chat
 from landshift.cli.compare import compare
@@ -41,8 +42,9 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: dict[str, Callable[..., None] | App] = {
+_COMMANDS: dict[str, Callable[..., int | None] | App] = {
     "detect": detect,
+    "batch": batch,
     "inspect": inspect,
     "describe": describe,
     "chat": chat,
@@ -71,7 +73,7 @@ def run(arguments: Sequence[str]) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        app(list(arguments), exit_on_error=False, print_error=False)
+        return app(list(arguments), exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
         tell(f"Error: {error} Add --help to see the usage.")
         return BAD_INPUT
@@ -80,7 +82,6 @@ def run(arguments: Sequence[str]) -> int:
         return BAD_INPUT
     finally:
         log.removeHandler(handler)
-    return 0
 
 
 def main() -> None:

@@ -23,6 +23,7 @@ NetworkSettings = Annotated[
     tuple[str, ...],
     Parameter(name="--set", show_default=False, help="KEY=VALUE, one of the architecture's settings. May be repeated."),
 ]
+_Ground = Annotated[str | None, Parameter(group="Choosing the ground")]
 
 
 @Parameter(name="*", group="Reading the images")
@@ -40,6 +41,41 @@ class ReadingOptions:
     """The reflectance offset of the earlier image, where its metadata is wrong: -0.1 or 0 for Sentinel-2."""
     after_offset: float | None = None
     """The same for the later image."""
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class DetectOptions:
+    model: str = "auto"
+    """auto, a name from `landshift models`, or a bundle's folder."""
+    threshold: float | None = None
+    """The score, from 0 to 1, at which a pixel counts as changed. Each model has its own default."""
+    min_area: float = 0.0
+    """Hectares; smaller patches count as unchanged."""
+    point: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True, show_default=False)] = ()
+    """X,Y or X,Y,before: an object, in map coordinates or else pixels. anychange then keeps only changes like it.
+    May be repeated."""
+    set: ModelSettings = ()
+    aoi: _Ground = None
+    """Polygons: map only the ground inside them."""
+    zones: _Ground = None
+    """Polygons: give figures for each, in zones.csv and the report."""
+    zone_field: _Ground = None
+    """The field that names the zones."""
+    within: _Ground = None
+    """A baseline forest map, as polygons or a raster. Vegetation loss inside it is forest loss."""
+    coregister: Annotated[bool, Parameter(negative="--no-coregister", group="Reading the images")] = True
+    """Measure and correct a shift between the dates."""
+    workers: Annotated[int | None, Parameter(group="Running")] = None
+    """How many cores to use on this machine. By default all, up to 8."""
+    scheduler: Annotated[str | None, Parameter(group="Running")] = None
+    """The address of a Dask scheduler, such as tcp://10.0.0.5:8786. Its workers then do the mapping."""
+    device: Annotated[str, Parameter(group="Running")] = "auto"
+    """auto, cpu or cuda, for networks that run in torch."""
+
+    def keywords(self) -> dict[str, Any]:
+        """As `landshift.detect` takes them."""
+        return vars(self) | {"set": parse_assignments(self.set)}
 
 
 def parse_assignments(texts: tuple[str, ...], flag: str = "--set") -> dict[str, str]:

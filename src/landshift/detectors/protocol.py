@@ -33,6 +33,8 @@ class ModelInfo:
     settings: Mapping[str, Any] = field(default_factory=dict)
     sets_threshold: bool = False
     """Whether these settings decide the threshold, so that `tune` must not."""
+    heavy: bool = False
+    """Whether a process needs gigabytes, or the GPU, to run it."""
 
 
 @dataclass(frozen=True)

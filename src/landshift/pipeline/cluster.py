@@ -5,19 +5,15 @@ import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import cv2
 from distributed import Client, Future, KilledWorker, get_worker
 from rasterio.env import get_gdal_config, set_gdal_config
-from threadpoolctl import threadpool_limits
 
 from landshift import __version__
-from landshift.allocator import keep_tiles
 from landshift.errors import ClusterError, LandshiftError
-from landshift.pipeline.resources import quiet_about_plain_pictures
+from landshift.pipeline.resources import quiet_about_plain_pictures, settle_as_worker
 from landshift.threads import Answer, Item
 
 log = logging.getLogger("landshift")
@@ -79,7 +75,7 @@ class Cluster:
                     continue
                 except KilledWorker as error:
                     if lost is None:
-                        raise ClusterError(
+                        raise LandshiftError(
                             "The same tiles ended one Dask worker after another. Read the workers' logs; most often "
                             "they need more memory (--memory-limit)."
                         ) from error
@@ -134,20 +130,14 @@ def _on_worker(version: str, job: bytes, items: Sequence[Any], cache_bytes: int)
     where = f"The Dask worker {get_worker().address}"
     if version != __version__:
         raise ClusterError(f"{where} has landshift {__version__}, and this is {version}. {_SAME_INSTALL}")
-    _settle()
+    settle_as_worker()
     set_gdal_config("GDAL_CACHEMAX", cache_bytes)
     try:
         with quiet_about_plain_pictures():
             return list(map(pickle.loads(job), items))
     except ImportError as error:
         raise ClusterError(f"{where} lacks {error.name}. {_SAME_INSTALL}") from error
-    except (LandshiftError, OSError) as error:
-        raise ClusterError(f"{where} failed: {str(error).rstrip('.')}. {_SHARING}") from error
-
-
-@cache
-def _settle() -> None:
-    """As `library_threads`, but for good: a worker's tasks overlap, so none of them may undo it."""
-    keep_tiles()
-    cv2.setNumThreads(1)
-    threadpool_limits(1, user_api="blas")
+    except OSError as error:
+        raise ClusterError(f"{where} cannot use {error.filename} ({error.strerror}). {_SHARING}") from error
+    except LandshiftError as error:
+        raise LandshiftError(f"{where} failed: {str(error).rstrip('.')}. {_SHARING}") from error

@@ -4,12 +4,13 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE
 from landshift.detectors.anychange.points import Point, spell_points
+from landshift.detectors.registry import open_detector
 from landshift.errors import ResultError, SettingError
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, Source
@@ -54,6 +55,17 @@ class Request:
         if not 0 <= self.min_area < math.inf:
             raise SettingError(f"--min-area is {self.min_area:g}. Give hectares, 0 or more.")
 
+    @classmethod
+    def of(cls, **keywords: Any) -> "Request":
+        """From keywords as `detect` takes them, with those of `Reading` among the rest."""
+        reading = {part.name: keywords.pop(part.name) for part in fields(Reading) if part.name in keywords}
+        return cls(reading=Reading(**reading), **keywords)
+
+    def is_heavy(self) -> bool:
+        """Whether the model is too large to load in many processes. A model that cannot be opened is refused."""
+        model, settings = self._model
+        return not is_auto(model) and open_detector(model, settings, self.device).info.heavy
+
     def run(
         self,
         pair: Pair,
@@ -75,7 +87,7 @@ class Request:
             stack.enter_context(block_cache(pair))
             scope = open_scope(pair.grid, self.aoi, self.zones, self.zone_field, self.within)
             stack.enter_context(closing(scope))
-            choice = self._choose(pair)
+            choice = choose(pair, *self._model, device=self.device, for_forest=self.within is not None)
             made_from = self._fingerprint(pair, scope, choice)
             if reuse and (earlier := _reusable(out, made_from, overwrite)):
                 return earlier, False
@@ -110,11 +122,12 @@ class Request:
             *[files.AOI_FILE] * (self.aoi is not None),
         ]
 
-    def _choose(self, pair: Pair) -> Choice:
+    @property
+    def _model(self) -> tuple[Source, dict[str, Any]]:
         model, settings = self.model, dict(self.set or {})
         if points := spell_points(self.point):
             model, settings["points"] = "anychange" if is_auto(model) else model, points
-        return choose(pair, model, settings, device=self.device, for_forest=self.within is not None)
+        return model, settings
 
     def _fingerprint(self, pair: Pair, scope: Scope, choice: Choice) -> str:
         model = Path(self.model).expanduser()

@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 
 import cv2
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 from threadpoolctl import threadpool_limits
 
+from landshift.allocator import keep_tiles
 from landshift.errors import SettingError
 from landshift.threads import available_cores
 
@@ -42,6 +44,14 @@ def library_threads(workers: int) -> Iterator[None]:
             yield
     finally:
         cv2.setNumThreads(opencv_threads)
+
+
+@cache
+def settle_as_worker() -> None:
+    """The same for good, in a process that does only our work: its tasks overlap, so none may undo it."""
+    keep_tiles()
+    cv2.setNumThreads(1)
+    threadpool_limits(1, user_api="blas")
 
 
 def quiet_about_plain_pictures() -> AbstractContextManager[object]:

@@ -49,6 +49,7 @@ class AnyChange:
             "It cannot name them, and a strong change of season can pass for change.",
             licence=CODE_LICENCE if self._checkpoint.name in PUBLISHED else f"That of {self._checkpoint.source}",
             settings=self._settings.in_use() | {"encoder": self._checkpoint.name},
+            heavy=True,
             sets_threshold=clicked
             or self._settings.faithful
             or self._settings.select != "fixed"

@@ -1,0 +1,158 @@
+"""Sharing out a table of pairs: small ones a pair to a worker, large ones tile by tile."""
+
+import logging
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from landshift.detectors.registry import model_names
+from landshift.errors import ClusterError, LandshiftError, ResultError
+from landshift.imagery.pairing import Source, open_pair
+from landshift.imagery.raster import without_secrets
+from landshift.pipeline.batch.index import refuse_foreign_index, write_index
+from landshift.pipeline.batch.outcome import Batch, Outcome
+from landshift.pipeline.batch.pairs import FILE_OPTIONS, Entry, absolute, read_pairs
+from landshift.pipeline.batch.processes import in_processes
+from landshift.pipeline.request import Request
+from landshift.pipeline.workers import Workers, open_workers
+from landshift.progress import Progress, silent
+from landshift.results.claim import claimed
+from landshift.results.summary import Summary
+
+log = logging.getLogger("landshift")
+
+_LARGEST_SMALL_PX = 2048**2
+_FEWEST_FOR_PROCESSES = 24
+"""Fewer are done before the processes have started."""
+_FIGURES = {column.name for column in fields(Outcome)} & set(Summary.model_fields)
+
+Attempt = tuple[Outcome, bool]
+"""With whether the pair had been finished earlier."""
+
+
+def batch(
+    pairs: Source,
+    out: Source,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Batch:
+    """Run `detect` on each row of a CSV with the columns name, before and after, into `out`/name.
+
+    `options` are keywords of `detect`. A pair that fails is listed in the answer's `failed`, and stops no other.
+    One that was finished with the same inputs and settings is skipped; `overwrite` replaces those that were not.
+
+    Raises:
+        LandshiftError: if the table, an option, the folder or the cluster cannot be used at all.
+    """
+    folder = Path(absolute(out))
+    heavy = Request.of(**options).is_heavy()
+    entries = read_pairs(Path(pairs).expanduser())
+    if folder.is_file():
+        raise ResultError(f"{out} is a file. Give -o the name of a folder.")
+    with open_workers(workers, scheduler) as team, claimed(folder) as claim:
+        refuse_foreign_index(folder)
+        job = _Job(folder, claim.folder, _from_anywhere(options), overwrite)
+        attempts: dict[int, Attempt] = {}
+
+        def record(position: int, attempt: Attempt) -> None:
+            attempts[position] = attempt
+            progress("Pairs", len(attempts), len(entries))
+
+        folder.mkdir(exist_ok=True)
+        progress("Pairs", 0, len(entries))
+        for position, small in enumerate(_small_ones(job, entries, team, heavy)):
+            if small is not None:
+                record(position, small)
+        for position, entry in enumerate(entries):
+            if position not in attempts and (large := job.attempt(entry, team, progress=progress)):
+                record(position, large)
+        ordered = [attempts[position] for position in range(len(entries))]
+        done = Batch(folder, [outcome for outcome, _ in ordered], skipped=sum(earlier for _, earlier in ordered))
+        write_index(done)
+    return done
+
+
+@dataclass(frozen=True)
+class _Job:
+    folder: Path
+    claim: Path
+    options: Mapping[str, Any]
+    overwrite: bool
+
+    def if_small(self, entry: Entry) -> Attempt | None:
+        """On one thread of another process."""
+        if not self.claim.is_dir():  # or the results would go to a disk of the worker's own
+            raise ResultError(f"{self.folder} is not there")
+        return self.attempt(entry, Workers(1), most_px=_LARGEST_SMALL_PX)
+
+    def attempt(
+        self, entry: Entry, workers: Workers, *, most_px: float = math.inf, progress: Progress = silent
+    ) -> Attempt | None:
+        if entry.fault:
+            return _failed(entry, entry.fault)
+        try:
+            request = Request.of(**{**self.options, **entry.options})
+            with _only_warnings(), open_pair(entry.before, entry.after, request.reading) as pair:
+                if math.prod(pair.grid.window.shape) > most_px:
+                    return None
+                out = self.folder / entry.name
+                result, new = request.run(pair, out, workers, overwrite=self.overwrite, reuse=True, progress=progress)
+        except ClusterError:
+            raise
+        except LandshiftError as error:
+            return _failed(entry, str(error))
+        except Exception as error:  # whatever one pair does, the rest go on
+            log.debug("%s failed", entry.name, exc_info=True)
+            return _failed(entry, f"{type(error).__name__}: {error}. Run detect on this pair alone to see more.")
+        summary = result.summary
+        figures = {name: getattr(summary, name) for name in _FIGURES}
+        figures |= {"model": summary.model.name, "warnings": tuple(summary.warnings)}
+        return replace(_blank(entry), status="ok", **figures), not new
+
+
+def _small_ones(job: _Job, entries: Sequence[Entry], team: Workers, heavy: bool) -> Iterator[Attempt | None]:
+    def lost(entry: Entry) -> Attempt:
+        return _failed(entry, "Its process ended abruptly: a file may be damaged, or memory may have run out.")
+
+    if team.cluster:
+        return team.cluster.map(job.if_small, entries, lost)
+    if team.threads == 1 or heavy or len(entries) < _FEWEST_FOR_PROCESSES:
+        return iter(())
+    return in_processes(job.if_small, entries, team.threads, lost)
+
+
+def _blank(entry: Entry) -> Outcome:
+    return Outcome(entry.name, before=without_secrets(entry.before), after=without_secrets(entry.after))
+
+
+def _failed(entry: Entry, cause: str) -> Attempt:
+    return replace(_blank(entry), error=cause), False
+
+
+def _from_anywhere(options: Mapping[str, Any]) -> dict[str, Any]:
+    def located(files: Source | Sequence[Source]) -> str | list[str]:
+        return absolute(files) if isinstance(files, str | os.PathLike) else [absolute(file) for file in files]
+
+    model = options.get("model", "auto")
+    named = isinstance(model, str) and model.lower() in ("auto", *model_names())
+    files = (*FILE_OPTIONS, *["model"] * (not named))
+    return {name: located(value) if value and name in files else value for name, value in options.items()}
+
+
+@contextmanager
+def _only_warnings() -> Iterator[None]:
+    """The table says which model ran; a line for each pair would bury what matters."""
+    level = log.level
+    log.setLevel(max(level, logging.WARNING))
+    try:
+        yield
+    finally:
+        log.setLevel(level)

@@ -1,0 +1,71 @@
+"""What became of each pair of a batch, and of the whole."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from landshift.analysis.sentence import Amount, counted, listed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A row of the table. The figures are the summary's, and None for a pair that failed."""
+
+    name: str
+    status: Literal["ok", "failed"] = "failed"
+    changed_ha: float | None = None
+    unchanged_ha: float | None = None
+    unobserved_ha: float | None = None
+    changed_percent: float | None = None
+    regions: int | None = None
+    changed_px: int | None = None
+    unchanged_px: int | None = None
+    unobserved_px: int | None = None
+    model: str | None = None
+    before: str = ""
+    after: str = ""
+    caption: str | None = None
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    folder: Path
+    pairs: list[Outcome]
+    """In the order of the table."""
+    skipped: int
+    """How many had been finished earlier."""
+
+    @property
+    def done(self) -> list[Outcome]:
+        return [pair for pair in self.pairs if pair.status == "ok"]
+
+    @property
+    def failed(self) -> list[Outcome]:
+        return [pair for pair in self.pairs if pair.status == "failed"]
+
+    @property
+    def changed_px(self) -> int:
+        return sum(pair.changed_px or 0 for pair in self.done)
+
+    @property
+    def changed_ha(self) -> float | None:
+        """Summed over the pairs that did not fail; None unless each of them has hectares."""
+        known = [pair.changed_ha for pair in self.done if pair.changed_ha is not None]
+        return sum(known) if known and len(known) == len(self.done) else None
+
+    @property
+    def caption(self) -> str:
+        failed = f" {counted(len(self.failed), 'pair')} failed." if self.failed else ""
+        if not (done := self.done):
+            return failed.strip()
+        models = listed(sorted({pair.model or "" for pair in done}))
+        changed = sum(bool(pair.changed_px) for pair in done)
+        found = (
+            f"change in {changed:,}: {Amount('', self.changed_px, self.changed_ha)} in all" if changed else "nothing"
+        )
+        return f"Of {counted(len(done), 'pair')} mapped, {models} found {found}.{failed}"
+
+    def __repr__(self) -> str:
+        return f"<Batch {str(self.folder)!r}: {self.caption}>"
