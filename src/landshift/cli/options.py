@@ -53,8 +53,7 @@ class DetectOptions:
     min_area: float = 0.0
     """Hectares; smaller patches count as unchanged."""
     point: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True, show_default=False)] = ()
-    """X,Y or X,Y,before: an object, in map coordinates or else pixels. anychange then keeps only changes like it.
-    May be repeated."""
+    """X,Y[,before], in map coordinates or else pixels: anychange keeps changes like that object. May be repeated."""
     set: ModelSettings = ()
     aoi: _Ground = None
     """Polygons: map only the ground inside them."""

@@ -64,7 +64,7 @@ class Request:
     def is_heavy(self) -> bool:
         """Whether the model is too large to load in many processes. A model that cannot be opened is refused."""
         model, settings = self._model
-        return not is_auto(model) and open_detector(model, settings, self.device).info.heavy
+        return self.device == "cuda" if is_auto(model) else open_detector(model, settings, self.device).info.heavy
 
     def run(
         self,

@@ -62,9 +62,8 @@ class Batch:
             return failed.strip()
         models = listed(sorted({pair.model or "" for pair in done}))
         changed = sum(bool(pair.changed_px) for pair in done)
-        found = (
-            f"change in {changed:,}: {Amount('', self.changed_px, self.changed_ha)} in all" if changed else "nothing"
-        )
+        total = Amount("", self.changed_px, self.changed_ha)
+        found = f"change in {changed:,}: {total} in all" if changed else "nothing"
         return f"Of {counted(len(done), 'pair')} mapped, {models} found {found}.{failed}"
 
     def __repr__(self) -> str:

@@ -51,7 +51,7 @@ def read_pairs(path: Path) -> list[Entry]:
         log.warning("Not used in %s: %s. The columns that are read are %s.", path, listed(unused), listed(known))
 
     columns = {column: table.texts(column) for column in known}
-    base = _base(path, columns["before"])
+    base = _base(path, columns["before"]).resolve()
     entries, taken = [], {INDEX_FILE: "the index page", TABLE_FILE: "the table of results"}
     for position, row in enumerate(table.rows):
         cells = {column: texts[position] for column, texts in columns.items() if texts[position]}
