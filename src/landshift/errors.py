@@ -14,6 +14,10 @@ class ImageryError(LandshiftError):
     """An image, product or vector file cannot be read, or two images do not make a pair."""
 
 
+class NothingObservedError(ImageryError):
+    """No pixel was seen on both dates."""
+
+
 class ModelError(LandshiftError):
     """A model is unknown, damaged, or does not suit the images."""
 

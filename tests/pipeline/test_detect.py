@@ -63,7 +63,9 @@ def test_a_clearing_is_one_region_of_its_geodesic_area(tmp_path, crs, transform)
 def test_the_folder_keeps_the_contract(tmp_path):
     result, change = run(tmp_path, *cleared_pair(tmp_path))
     names = ["change.tif", "regions.gpkg", "remap.zip", "report.html", "score.tif", "summary.json"]
-    assert sorted(file.name for file in result.folder.iterdir()) == names
+    assert sorted(file.name for file in result.folder.iterdir()) == sorted(
+        [*names, "change.qml", "regions.qml", "stac-item.json"]
+    )
     for path in (result.change_path, result.score_path):
         with rasterio.open(path) as file:
             assert (file.crs, file.transform, file.nodata, file.dtypes) == (UTM, GRID, 255, ("uint8",))

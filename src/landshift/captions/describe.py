@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from affine import Affine
+
 from landshift.bundles.bundle import CARD_FILE, open_bundle, shipped_names
 from landshift.bundles.preset import is_preset
 from landshift.captions.description import Asking, Description, by_captioner
@@ -15,8 +17,10 @@ from landshift.captions.mapped import Mapped
 from landshift.captions.prompts import Prompt, check_prompt
 from landshift.captions.trained import Captioner, open_captioner, writes_captions
 from landshift.errors import SettingError
+from landshift.imagery.arrays import Imagery, arrays_as_files
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, Source, open_pair, prepare
+from landshift.imagery.raster import SavedArray
 from landshift.pipeline.choice import is_auto, require_bands
 from landshift.pipeline.detect import detect
 from landshift.pipeline.reading_order import block_cache
@@ -31,8 +35,8 @@ MAX_PLACES = 100
 
 
 def describe(
-    before: Source,
-    after: Source | None = None,
+    before: Imagery,
+    after: Imagery | None = None,
     *,
     model: Source = "auto",
     endpoint: "Endpoint | None" = None,
@@ -43,6 +47,8 @@ def describe(
     before_offset: float | None = None,
     after_offset: float | None = None,
     pixel_size: float | None = None,
+    crs: object = None,
+    transform: Affine | None = None,
     mask: Source | Sequence[Source] = (),
     aoi: Source | None = None,
     within: Source | None = None,
@@ -76,26 +82,27 @@ def describe(
     workers = worker_count(workers)
     asking = endpoint and Asking(endpoint, prompt, workers, progress)
     shapes_the_map = bool(aoi or within or min_area or set or threshold is not None or not coregister)
-    if after is not None and asking and prompt != "refine" and is_auto(model) and not shapes_the_map:
-        with _prepared(open_pair(before, after, reading), None, math.inf, workers) as pair:
-            return asking.without_map(pair)
-
     with ExitStack() as stack:
-        if after is None:
-            if Path(before).is_file():
-                raise SettingError(f"{before} is one file. Give the later image too, or a result folder alone.")
+        first, second = stack.enter_context(arrays_as_files([before, after], reading, crs, transform))
+        if second is not None and asking and prompt != "refine" and is_auto(model) and not shapes_the_map:
+            with _prepared(open_pair(first, second, reading), None, math.inf, workers) as pair:
+                return asking.without_map(pair)
+
+        if second is None:
+            if isinstance(first, SavedArray) or Path(first).is_file():
+                raise SettingError(f"{first} is one file. Give the later image too, or a result folder alone.")
             if shapes_the_map or mask or pixel_size:
-                raise SettingError(f"The map in {before} is already made. To make it another way, give both images.")
+                raise SettingError(f"The map in {first} is already made. To make it another way, give both images.")
             if not is_auto(model) and not can_caption(model):
                 raise SettingError(
-                    f"{model} writes no sentences, and the map in {before} is already made. "
+                    f"{model} writes no sentences, and the map in {first} is already made. "
                     "Give --model a bundle that was trained on captions, or give both images."
                 )
-            result = open_result(before)
+            result = open_result(first)
         else:
             result = detect(
-                before,
-                after,
+                first,
+                second,
                 Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="landshift-")), "result"),
                 model=model,
                 aoi=aoi,
@@ -113,7 +120,7 @@ def describe(
         captioner = open_captioner(os.fspath(model), device) if can_caption(model) else None
         if captioner is None and asking is None:
             return Description.of_map(mapped)
-        opened = mapped.open_pair(reading) if after is None else open_pair(before, after, reading)
+        opened = mapped.open_pair(reading) if second is None else open_pair(first, second, reading)
         pair = stack.enter_context(_prepared(opened, captioner, mapped.least_shift_px, workers))
         said = by_captioner(captioner, pair, mapped, places) if captioner else Description.of_map(mapped)
         return asking.about(said, pair, mapped) if asking else said

@@ -20,6 +20,7 @@ from landshift.cli.demo import demo
 from landshift.cli.describe import describe
 from landshift.cli.detect import detect
 from landshift.cli.evaluate import evaluate
+from landshift.cli.export import export
 from landshift.cli.heatmaps import heatmaps
 from landshift.cli.importing import import_checkpoint
 from landshift.cli.inspect import inspect
@@ -47,6 +48,7 @@ _COMMANDS: dict[str, Callable[..., int | None] | App] = {
     "batch": batch,
     "inspect": inspect,
     "describe": describe,
+    "export": export,
     "chat": chat,
     "mcp": mcp,
     "serve": serve,

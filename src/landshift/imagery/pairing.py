@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from landshift.errors import ImageryError, SettingError
+from landshift.errors import ImageryError, NothingObservedError, SettingError
 from landshift.imagery import clouds
 from landshift.imagery.aligning import aligned
 from landshift.imagery.areas import open_area
@@ -158,7 +158,7 @@ def _observed(pair: Pair) -> Pair:
             f"{image.label} is " + ", ".join(f"{share:.0%} {Cover(i).label}" for i, share in enumerate(shares) if share)
             for image, shares in zip((pair.before, pair.after), pair.sample_cover, strict=True)
         ]
-        raise ImageryError(
+        raise NothingObservedError(
             f"No pixel was observed on both dates. In the overlap, {causes[0]}, and {causes[1]}. "
             "Choose clearer images, or a folder of several for each date; leave out any empty band with --bands."
         )

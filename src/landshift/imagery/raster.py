@@ -8,6 +8,7 @@ import warnings
 import weakref
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -70,8 +71,10 @@ class Raster:
     handle each, the blocks under every tile's margin would be decoded again by its neighbours.
     """
 
-    def __init__(self, path: str, label: str | None = None) -> None:
+    def __init__(self, path: str, label: str | None = None, digest: str | None = None) -> None:
         self.path = path
+        self.digest = digest
+        """Of its content, where it stands for an array and so has no lasting time of change."""
         self.label = label or path
         """What messages call it."""
         self._lock = threading.Lock()
@@ -223,6 +226,18 @@ class Raster:
             colours = dataset.colormap(1)
             self.palette = np.zeros((4, np.iinfo(self.dtypes[0]).max + 1), np.uint8)
             self.palette[:, list(colours)] = np.array(list(colours.values())).T
+
+
+@dataclass(frozen=True)
+class SavedArray:
+    """A passing file that holds a user's array."""
+
+    path: str
+    label: str
+    digest: str
+
+    def __fspath__(self) -> str:
+        return self.label
 
 
 def is_url(source: str) -> bool:

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from affine import Affine
+
 from landshift.detectors.anychange.points import Point
+from landshift.imagery.arrays import Imagery, arrays_as_files
 from landshift.imagery.pairing import Reading, Source, open_pair
 from landshift.pipeline.request import Request
 from landshift.pipeline.workers import open_workers
@@ -13,8 +16,8 @@ from landshift.results.result import Result
 
 
 def detect(
-    before: Source,
-    after: Source,
+    before: Imagery,
+    after: Imagery,
     out: Source,
     *,
     model: Source = "auto",
@@ -23,6 +26,8 @@ def detect(
     before_offset: float | None = None,
     after_offset: float | None = None,
     pixel_size: float | None = None,
+    crs: object = None,
+    transform: Affine | None = None,
     mask: Source | Sequence[Source] = (),
     coregister: bool = True,
     aoi: Source | None = None,
@@ -47,6 +52,9 @@ def detect(
     click or a list of them, each `(x, y)`, `(x, y, "before")` or the flag's text. `notes` are
     sentences of your own, shown with the warnings. A run that was killed continues when it is
     called again with the same inputs and settings.
+
+    An image may be an array: (height, width), (height, width, bands) or (bands, height, width), with
+    masked values and NaN as no data. `crs` and `transform` place it. The result keeps a copy of it.
 
     Raises:
         LandshiftError: for bad input, with the cause and the way out. Nothing is then written.
@@ -74,5 +82,10 @@ def detect(
         device=device,
         notes=notes,
     )
-    with open_workers(workers, scheduler) as team, open_pair(before, after, reading) as pair:
-        return request.run(pair, Path(out).expanduser(), team, overwrite=overwrite, progress=progress)[0]
+    out = Path(out).expanduser()
+    with (
+        open_workers(workers, scheduler) as team,
+        arrays_as_files([before, after], reading, crs, transform, out) as (first, second),
+        open_pair(first, second, reading) as pair,
+    ):
+        return request.run(pair, out, team, overwrite=overwrite, progress=progress)[0]

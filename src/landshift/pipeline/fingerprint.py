@@ -39,7 +39,11 @@ def _parts(value: object, strict: bool) -> Iterator[object]:
     yield type(value).__name__
     held: object = None
     if isinstance(value, Raster):
-        held = value.label, value.grid, [stamp(file, strict) for file in map(_on_disk, value.files) if file]
+        held = (
+            value.label,
+            value.grid,
+            value.digest or [stamp(file, strict) for file in map(_on_disk, value.files) if file],
+        )
     elif isinstance(value, np.ndarray):
         held = shapely.to_wkb(value).tolist() if value.dtype == object else (value.shape, value.tobytes())
     elif isinstance(value, list | tuple | Mapping):

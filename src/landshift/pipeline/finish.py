@@ -14,6 +14,7 @@ from landshift.pipeline.outputs import write_map
 from landshift.pipeline.scope import Scope
 from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
+from landshift.results.companions import write_companions
 from landshift.results.kept import KeptPlan, packed, write_kept
 from landshift.results.pictures import Overview
 from landshift.results.report import write_report
@@ -66,4 +67,5 @@ class Finish:
         if aoi is not None:
             append_polygons(self.folder / AOI_FILE, aoi.shapes[~shapely.is_empty(aoi.shapes)], {}, grid)
         write_report(self.folder / REPORT_FILE, summary, grid, self.overview, figures.written.largest, zone_rows)
+        write_companions(self.folder, summary, grid)
         (self.folder / SUMMARY_FILE).write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")

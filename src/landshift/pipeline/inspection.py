@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from affine import Affine
 from pydantic import BaseModel
 
+from landshift.imagery.arrays import Imagery, arrays_as_files
 from landshift.imagery.bands import usual_bands
 from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid
@@ -60,14 +62,16 @@ class Inspection(BaseModel):
 
 
 def inspect(
-    image: Source,
-    other: Source | None = None,
+    image: Imagery,
+    other: Imagery | None = None,
     *,
     bands: str | Sequence[str] | None = None,
     after_bands: str | Sequence[str] | None = None,
     before_offset: float | None = None,
     after_offset: float | None = None,
     pixel_size: float | None = None,
+    crs: object = None,
+    transform: Affine | None = None,
     mask: Source | Sequence[Source] = (),
 ) -> Inspection:
     """Read one image, or two as before and after, as `detect` would with the same keywords."""
@@ -80,7 +84,12 @@ def inspect(
         mask=mask,
     )
     workers = worker_count(None)
-    with library_threads(workers), open_pair(image, other, reading) as opened, block_cache(opened):
+    with (
+        library_threads(workers),
+        arrays_as_files([image, other], reading, crs, transform) as (first, second),
+        open_pair(first, second, reading) as opened,
+        block_cache(opened),
+    ):
         choice = choose(opened, "auto", {})
         if other is None:
             pair = with_sample(replace(opened, bands=usual_bands(opened.bands)), workers)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from landshift import __version__
+from landshift.imagery.arrays import ARRAY_FILES
 from landshift.imagery.grid import Window
 from landshift.imagery.pairing import Reading, Source, prepare
 from landshift.imagery.raster import open_raster
@@ -20,6 +21,7 @@ from landshift.pipeline.scope import open_scope
 from landshift.pipeline.scratch import Scratch
 from landshift.pipeline.workers import Workers
 from landshift.progress import Progress, silent
+from landshift.results import result as files
 from landshift.results.claim import claimed
 from landshift.results.kept import KeptPlan, open_kept
 from landshift.results.pictures import Overview
@@ -58,7 +60,9 @@ def remap(
         aoi = inputs.aoi and result.folder / AOI_FILE
         scope = stack.enter_context(closing(open_scope(pair.grid, aoi, inputs.zones, plan.zone_field, inputs.within)))
         claim = stack.enter_context(claimed(out))
-        folder = stack.enter_context(staged_result(claim, out, old.files, overwrite=overwrite))
+        arrays = files.arrays_to_keep(out, pair)
+        written = sorted([*{*old.files} - {*files.COMPANIONS, *ARRAY_FILES}, *arrays, *files.free_companions(out)])
+        folder = stack.enter_context(staged_result(claim, out, written, overwrite=overwrite))
         mapper = Mapper(
             grid=pair.grid,
             frame=old.frame or pair.grid.window,
@@ -72,7 +76,8 @@ def remap(
         )
         mapper.scratch.folder.mkdir()
         _unpack(result, plan, mapper.scored, workers, progress)
-        shutil.copyfile(result.folder / KEPT_FILE, folder / KEPT_FILE)
+        for name, source in {KEPT_FILE: result.folder / KEPT_FILE, **arrays}.items():
+            shutil.copyfile(source, folder / name)
         pair = prepare(pair, extra_bands=inputs.bands, least_shift_px=stored_shift_px(result), workers=workers)
         overview = Overview(pair, mapper.frame, plan.classes)
         overview.restore(jpegs)
@@ -85,6 +90,7 @@ def remap(
         made = {
             "model": old.model.model_copy(update={"threshold": mapper.threshold}),
             "made_from": None,
+            "files": written,
             "version": __version__,
             "created": datetime.datetime.now(datetime.UTC).replace(microsecond=0),
         }

@@ -5,16 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from landshift.errors import ResultError
-from landshift.imagery.grid import Grid
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, open_pair
-from landshift.imagery.raster import open_raster
-from landshift.results.result import Result
-
-
-def stored_grid(result: Result) -> Grid:
-    with open_raster(result.change_path) as change:
-        return replace(change.grid, stated_pixel_m=None if change.grid.crs else result.summary.grid.pixel_size_m)
+from landshift.results.result import Result, stored_grid
 
 
 def stored_shift_px(result: Result) -> float:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, fields, replace
@@ -93,7 +94,11 @@ class Request:
                 return earlier, False
 
             claim = stack.enter_context(claimed(out))
-            with staged_result(claim, out, self._files, overwrite=overwrite) as folder:
+            arrays = files.arrays_to_keep(out, pair)
+            written = [*self._files, *arrays, *files.free_companions(out)]
+            with staged_result(claim, out, written, overwrite=overwrite) as folder:
+                for kept, array in arrays.items():
+                    shutil.copyfile(array, folder / kept)
                 log.info("%s", choice)
                 progress("Sampling", 0, 1)
                 pair, fitted = choice.fit(pair, coregister=self.coregister, workers=workers.threads, progress=progress)
@@ -106,7 +111,7 @@ class Request:
                 summary = Run(folder, tiles, pair, scope, choice, fitted, threshold, self.min_area).write(
                     notes=self.notes,
                     reading=self.reading,
-                    files=self._files,
+                    files=written,
                     made_from=made_from,
                     workers=workers,
                     progress=progress,

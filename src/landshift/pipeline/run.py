@@ -11,7 +11,7 @@ from landshift import __version__
 from landshift.allocator import give_back
 from landshift.analysis.classes import FOREST_LOSS, VEGETATION_LOSS, ChangeClass
 from landshift.detectors.protocol import Fitted
-from landshift.errors import ImageryError, SettingError
+from landshift.errors import NothingObservedError, SettingError
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading
 from landshift.pipeline.choice import Choice, missed_change
@@ -96,7 +96,7 @@ class Run:
         )
         scored = tiler.run(workers, overview.paste, progress)
         if not scored.used_px[0].any():
-            raise ImageryError(
+            raise NothingObservedError(
                 f"No pixel in {self.scope.files.get('aoi', 'the overlap')} was observed on both dates. "
                 "Choose clearer images, or a wider area."
             )

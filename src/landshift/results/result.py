@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,10 +11,16 @@ from pydantic import ValidationError
 from landshift.analysis.patches import Patches
 from landshift.analysis.shapes import blank_shape_fields
 from landshift.errors import ResultError, first_fault
+from landshift.imagery.arrays import ARRAY_FILES
+from landshift.imagery.grid import Grid
+from landshift.imagery.pair import Pair
+from landshift.imagery.raster import open_raster
 from landshift.results.claim import Claim
-from landshift.results.staging import not_ours, staged_folder
+from landshift.results.geojson import write_geojson
+from landshift.results.staging import not_ours, refuse_to_replace_file, staged_folder
+from landshift.results.styles import is_restyled
 from landshift.results.summary import Summary
-from landshift.results.vectors import read_fields
+from landshift.results.vectors import polygon_batches, read_fields
 
 CHANGE_FILE = "change.tif"
 SCORE_FILE = "score.tif"
@@ -24,6 +30,10 @@ AOI_FILE = "aoi.gpkg"
 REPORT_FILE = "report.html"
 SUMMARY_FILE = "summary.json"
 KEPT_FILE = "remap.zip"
+ITEM_FILE = "stac-item.json"
+CHANGE_STYLE_FILE = "change.qml"
+REGIONS_STYLE_FILE = "regions.qml"
+COMPANIONS = (ITEM_FILE, CHANGE_STYLE_FILE, REGIONS_STYLE_FILE)
 ALWAYS_WRITTEN = (CHANGE_FILE, SCORE_FILE, REGIONS_FILE, REPORT_FILE, SUMMARY_FILE)
 
 
@@ -59,6 +69,26 @@ class Result:
             )
         return Patches(fields, size_m).where(fields["region"].argsort())
 
+    def to_geojson(self, file: str | os.PathLike[str], *, overwrite: bool = False) -> int:
+        """Save the regions in longitude and latitude, as RFC 7946 has it, and return their number."""
+        path, grid = Path(file).expanduser(), stored_grid(self)
+        if path.suffix.lower() not in (".geojson", ".json"):
+            raise ResultError(f"{path} would hold GeoJSON. Give it a name that ends in .geojson.")
+        if path.resolve() in {(self.folder / name).resolve() for name in self.summary.files}:
+            raise ResultError(f"{path} is part of the result. Choose another name.")
+        if grid.crs is None:
+            raise ResultError(
+                f"GeoJSON is in longitude and latitude, and the images of {self.folder} name no CRS. "
+                f"Use {REGIONS_FILE}, or georeference the images."
+            )
+        refuse_to_replace_file(path, overwrite=overwrite)
+        return write_geojson(path, polygon_batches(self.regions_path, grid), grid)
+
+    def _repr_html_(self) -> str:
+        from landshift.results.notebook import notebook_html  # which imports this module
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return f"<Result {str(self.folder)!r}: {self.summary.caption}>"
 
@@ -69,7 +99,32 @@ def open_result(folder: str | os.PathLike[str]) -> Result:
     summary = _read_summary(path)
     if missing := [name for name in ALWAYS_WRITTEN if not (path / name).is_file()]:
         raise ResultError(f"{path} has lost {', '.join(missing)}. Copy it again, or run detect with --overwrite.")
+    for image in (summary.inputs.before, summary.inputs.after):
+        if (name := Path(image.path).name) in {*ARRAY_FILES} & {*summary.files}:
+            image.path = str(path / name)  # wherever the folder has been moved to
     return Result(path, summary)
+
+
+def stored_grid(result: Result) -> Grid:
+    with open_raster(result.change_path) as change:
+        return replace(change.grid, stated_pixel_m=None if change.grid.crs else result.summary.grid.pixel_size_m)
+
+
+def free_companions(out: Path) -> list[str]:
+    """Those that a result in `out` can have. It does without any whose name a file of the user's has."""
+    earlier = _written_in(out)
+    return [name for name in COMPANIONS if name in earlier or not os.path.lexists(out / name)]
+
+
+def arrays_to_keep(out: Path, pair: Pair) -> dict[str, Path]:
+    """By name, where the arrays are that a result in `out` must hold: new ones, and its own if they are read again."""
+    rasters = (image.scenes[0].rasters[0] for image in (pair.before, pair.after))
+    return {
+        name: Path(raster.path)
+        for raster in rasters
+        if (name := Path(raster.label).name) in ARRAY_FILES
+        and (raster.digest or (name in _written_in(out) and out.samefile(Path(raster.path).parent)))
+    }
 
 
 def staged_result(claim: Claim, out: Path, files: Sequence[str], *, overwrite: bool) -> AbstractContextManager[Path]:
@@ -82,7 +137,8 @@ def staged_result(claim: Claim, out: Path, files: Sequence[str], *, overwrite: b
     earlier = _written_in(out)
     if foreign := [name for name in files if name not in earlier and os.path.lexists(out / name)]:
         raise not_ours(out, foreign)
-    owned = [name for name in (ZONES_FILE, AOI_FILE, KEPT_FILE, *ALWAYS_WRITTEN) if name in {*files, *earlier}]
+    known = (*ARRAY_FILES, *COMPANIONS, ZONES_FILE, AOI_FILE, KEPT_FILE, *ALWAYS_WRITTEN)
+    owned = [name for name in known if name in {*files, *earlier}]
     return staged_folder(
         out, overwrite=overwrite, owned=owned, is_ours=lambda folder: bool(_written_in(folder)), within=claim.folder
     )
@@ -90,7 +146,7 @@ def staged_result(claim: Claim, out: Path, files: Sequence[str], *, overwrite: b
 
 def _written_in(folder: Path) -> set[str]:
     try:
-        return set(_read_summary(folder).files)
+        return {name for name in _read_summary(folder).files if not is_restyled(folder / name)}
     except ResultError:
         return set()
 

@@ -121,12 +121,18 @@ def refuse_to_replace_file(out: Path, *, overwrite: bool) -> None:
 
 
 def write_whole(out: Path, text: str | bytes) -> None:
-    """The file holds either all of the text, or what it held before."""
+    with staged_file(out) as draft:
+        draft.write_bytes(text.encode() if isinstance(text, str) else text)
+
+
+@contextmanager
+def staged_file(out: Path) -> Iterator[Path]:
+    """Yield a hidden name to write to. `out` then holds either all that was written, or what it held before."""
     target = out.resolve()
     draft = target.with_name(f".landshift-{uuid.uuid4().hex[:12]}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode() if isinstance(text, str) else text)
+        yield draft
         draft.replace(target)
     except OSError as error:
         raise _write_failure(out, error) from error

@@ -1,7 +1,7 @@
 """regions.gpkg and aoi.gpkg."""
 
 import errno
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from landshift.errors import ResultError
 from landshift.imagery.grid import Grid
 from landshift.imagery.vectors import for_pyogrio
+
+_BATCH_FEATURES = 10_000
 
 
 def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str, np.ndarray], grid: Grid) -> None:
@@ -51,14 +53,30 @@ def read_polygons(
 ) -> tuple[NDArray[np.object_], dict[str, np.ndarray]]:
     """What `append_polygons` wrote: the shapes in the grid's pixels, and those fields."""
     stored, found = _read(path, columns=list(fields), where=where)
-    shapes = shapely.from_wkb(stored)
-    return shapely.transform(shapes, lambda xy: np.column_stack(grid.from_map(xy[:, 0], xy[:, 1], grid.crs))), found
+    return _in_pixels(stored, grid), found
+
+
+def polygon_batches(path: Path, grid: Grid) -> Iterator[tuple[NDArray[np.object_], dict[str, np.ndarray]]]:
+    """The same with all fields, a few thousand features at a time."""
+    last = 0
+    while True:
+        stored, found = _read(path, where=f"fid > {last}", max_features=_BATCH_FEATURES, return_fids=True)
+        if not len(stored):
+            return
+        last = int(found.pop("fid")[-1])
+        yield _in_pixels(stored, grid), found
+
+
+def _in_pixels(wkb: NDArray[np.object_], grid: Grid) -> NDArray[np.object_]:
+    return shapely.transform(
+        shapely.from_wkb(wkb), lambda xy: np.column_stack(grid.from_map(xy[:, 0], xy[:, 1], grid.crs))
+    )
 
 
 def _read(path: Path, **options: Any) -> tuple[NDArray[np.object_], dict[str, np.ndarray]]:
     try:
         with for_pyogrio(path) as reachable:
-            about, _, shapes, columns = pyogrio.raw.read(reachable, layer=path.stem, **options)
+            about, fids, shapes, columns = pyogrio.raw.read(reachable, layer=path.stem, **options)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise ResultError(f"{path} cannot be read ({error}). Copy it again, or run detect with --overwrite.") from error
-    return shapes, dict(zip(about["fields"], columns, strict=True))
+    return shapes, dict(zip(about["fields"], columns, strict=True)) | ({} if fids is None else {"fid": fids})

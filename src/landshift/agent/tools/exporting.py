@@ -15,13 +15,15 @@ from landshift.agent.tools.selection import Chosen, OfPatches
 from landshift.agent.tools.tool import Name, Outcome
 from landshift.errors import SettingError
 from landshift.imagery.grid import LONLAT
+from landshift.imagery.lonlat import in_degrees, on_map
 from landshift.imagery.vectors import for_pyogrio
+from landshift.results.geojson import write_geojson
 from landshift.results.result import CHANGE_FILE, REPORT_FILE, SUMMARY_FILE
 from landshift.results.staging import write_whole
 from landshift.tables import write_table
 
 Format = Literal["csv", "geojson", "gpkg", "shp", "kml", "tif", "html", "json"]
-_DRIVERS = {"geojson": "GeoJSON", "gpkg": "GPKG", "shp": "ESRI Shapefile", "kml": "KML"}
+_DRIVERS = {"gpkg": "GPKG", "shp": "ESRI Shapefile", "kml": "KML"}
 _STORED = {"tif": (CHANGE_FILE, "map"), "html": (REPORT_FILE, "report"), "json": (SUMMARY_FILE, "summary")}
 
 
@@ -94,23 +96,22 @@ def _write_polygons(folder: Path, kind: str, fields: dict[str, np.ndarray], chos
     grid = chosen.ground.survey.grid
     if kind == "kml" and grid.crs is None:
         raise SettingError("KML needs georeferenced images. I can save the patches as a GeoPackage or GeoJSON.")
-    in_degrees = kind in ("geojson", "kml") and grid.crs is not None
-    place = grid.to_lonlat if in_degrees else grid.to_map
-    shapes = shapely.transform(
-        chosen.ground.survey.outlines[chosen.positions], lambda xy: np.column_stack(place(*xy.T))
-    )
-    path = folder / "layer" / f"regions.{kind}"
+    outlines, path = chosen.ground.survey.outlines[chosen.positions], folder / "layer" / f"regions.{kind}"
     path.parent.mkdir()
+    if kind == "geojson":
+        write_geojson(path, [(outlines, fields)], grid)
+        return path
+    shapes = in_degrees(outlines, grid) if kind == "kml" else on_map(outlines, grid)
     with for_pyogrio(path) as reachable:
         pyogrio.raw.write(
             str(reachable),
-            shapely.to_wkb(shapely.orient_polygons(shapes)),
+            shapely.to_wkb(shapes),
             list(fields.values()),
             list(fields),
             layer="regions",
             driver=_DRIVERS[kind],
             geometry_type="MultiPolygon",
             promote_to_multi=True,
-            crs=LONLAT if in_degrees else grid.crs,
+            crs=LONLAT if kind == "kml" else grid.crs,
         )
     return Path(shutil.make_archive(str(folder / "regions"), "zip", path.parent)) if kind == "shp" else path

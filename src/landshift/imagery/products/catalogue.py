@@ -10,7 +10,7 @@ from landshift.errors import ImageryError
 from landshift.imagery.products import kompsat, landsat, loose_files, naip, planetscope, sentinel2, stac
 from landshift.imagery.products.listing import Member, is_archive, list_members, local_member
 from landshift.imagery.products.single_file import file_scene
-from landshift.imagery.raster import Raster, is_url, open_raster
+from landshift.imagery.raster import Raster, SavedArray, is_url, open_raster
 from landshift.imagery.scene import Scene
 
 SENSORS = (landsat, sentinel2, planetscope, naip, kompsat)
@@ -26,6 +26,8 @@ def open_scenes(source: str | os.PathLike[str], bands: Sequence[str] | None = No
 
     `bands` names the bands of files that are no known product.
     """
+    if isinstance(source, SavedArray):
+        return [file_scene(Raster(source.path, source.label, source.digest), bands)]
     text = os.fspath(source)
     if is_url(text):
         if urlsplit(text).path.lower().endswith(_REMOTE_RASTER_SUFFIXES):
@@ -47,7 +49,9 @@ def _products(members: list[Member]) -> list[Scene]:
 
 def _items(members: list[Member]) -> list[Scene]:
     files = (
-        m for m in members if m.path.suffix.lower() in (".json", ".geojson") and not m.gdal_path.startswith("/vsi")
+        m
+        for m in loose_files.outside_results(members)
+        if m.path.suffix.lower() in (".json", ".geojson") and not m.gdal_path.startswith("/vsi")
     )
     return [stac.item_scene(item, str(m.path)) for m in files if (item := stac.parse_item(m.metadata()))]
 

@@ -45,15 +45,18 @@ def find(members: list[Member], given: Sequence[str] | None) -> list[Scene]:
 
 def rasters_among(members: list[Member]) -> list[Member]:
     """Without previews, unknown masks, and landshift's own results."""
-    results = {member.path.parent for member in members if member.name == "regions.gpkg"}
     headed = {member.path.with_suffix("") for member in members if member.path.suffix.lower() == ".hdr"}
     return [
         member
-        for member in members
+        for member in outside_results(members)
         if (member.path.suffix.lower() in _SUFFIXES or member.path in headed)
-        and member.path.parent not in results
         and (_mask_kind(member.path) or not _NOT_IMAGERY.search(member.path.stem))
     ]
+
+
+def outside_results(members: list[Member]) -> list[Member]:
+    results = {member.path.parent for member in members if member.name in ("regions.gpkg", "first_change.tif")}
+    return [member for member in members if member.path.parent not in results]
 
 
 def _mask_kind(path: PurePosixPath) -> str | None:
