@@ -70,9 +70,12 @@ class Cluster:
                     submit(range(sent, sent := sent + length))
                 try:
                     run = running.pop(future := ended.get(timeout=_POLL_S))
-                    answers.update(zip(run, future.result(), strict=True))
+                    answers.update(zip(run, future.result(PATIENCE_S + _POLL_S), strict=True))
                 except Empty:
                     continue
+                except TimeoutError:  # its worker died before handing the answers over
+                    running[future] = run
+                    ended.put(future)
                 except KilledWorker as error:
                     if lost is None:
                         raise LandshiftError(
@@ -136,8 +139,9 @@ def _on_worker(version: str, job: bytes, items: Sequence[Any], cache_bytes: int)
         with quiet_about_plain_pictures():
             return list(map(pickle.loads(job), items))
     except ImportError as error:
-        raise ClusterError(f"{where} lacks {error.name}. {_SAME_INSTALL}") from error
+        fault: LandshiftError = ClusterError(f"{where} lacks {error.name}. {_SAME_INSTALL}")
     except OSError as error:
-        raise ClusterError(f"{where} cannot use {error.filename} ({error.strerror}). {_SHARING}") from error
+        fault = ClusterError(f"{where} cannot use {error.filename} ({error.strerror}). {_SHARING}")
     except LandshiftError as error:
-        raise LandshiftError(f"{where} failed: {str(error).rstrip('.')}. {_SHARING}") from error
+        fault = LandshiftError(f"{where} failed: {str(error).rstrip('.')}. {_SHARING}")
+    raise fault  # without its cause, since GDAL's errors cannot be unpickled
