@@ -43,9 +43,9 @@ def test_bad_pairs_stop_no_other_and_show_in_the_table_and_the_status(table, tmp
         "../up,in/before.tif,in/after.tif": "folder's name",
         "Index.html,in/before.tif,in/after.tif": "taken by the index",
         "half,in/before.tif": "'after' is empty",
-        "<script>,in/before.tif,in/after.tif": "folder's name",
+        "<script>,in/no.tif,in/after.tif": "does not exist",
     }
-    pairs, out = table(GOOD[0], *bad, "=São #1,in/before.tif,in/before.tif"), tmp_path / "out"
+    pairs, out = table(GOOD[0], *bad, "=São #1/2,in/before.tif,in/before.tif"), tmp_path / "out"
     assert run(["batch", str(pairs), "-o", str(out), "--json"]) == 1
     printed, rows = json.loads(capsys.readouterr().out), results(out)
     assert (printed["mapped"], printed["skipped"], printed["failed"]) == (2, 0, len(bad))
@@ -53,10 +53,10 @@ def test_bad_pairs_stop_no_other_and_show_in_the_table_and_the_status(table, tmp
         row["status"] == "failed" and cause in row["error"] for row, cause in zip(rows[1:], bad.values(), strict=False)
     )
     assert float(rows[0]["changed_ha"]) == pytest.approx(60, rel=0.002) == printed["changed_ha"]
-    assert (rows[-1]["name"], rows[-1]["changed_px"], rows[1]["changed_px"]) == ("'=São #1", "0", "")
-    assert sorted(os.listdir(out)) == ["=São #1", "cleared", "index.html", "results.csv"]  # noqa: PTH208
+    assert (rows[-1]["name"], rows[-1]["changed_px"], rows[1]["changed_px"]) == ("'=São #1/2", "0", "")
+    assert sorted(os.listdir(out)) == ["=São #1_2", "cleared", "index.html", "results.csv"]  # noqa: PTH208
     page = (out / "index.html").read_text(encoding="utf-8")
-    assert "<script>" not in page and 'href="./%3DS%C3%A3o%20%231/report.html"' in page
+    assert "<script>" not in page and 'href="./%3DS%C3%A3o%20%231_2/report.html"' in page
     assert_same(landshift.open_result(out / "cleared"), landshift.detect(*cleared_paths(tmp_path), tmp_path / "alone"))
 
 

@@ -103,7 +103,7 @@ class _Job:
             with _only_warnings(), open_pair(entry.before, entry.after, request.reading) as pair:
                 if math.prod(pair.grid.window.shape) > most_px:
                     return None
-                out = self.folder / entry.name
+                out = self.folder / entry.folder
                 result, new = request.run(pair, out, workers, overwrite=self.overwrite, reuse=True, progress=progress)
         except ClusterError:
             raise
@@ -115,7 +115,7 @@ class _Job:
         summary = result.summary
         figures = {name: getattr(summary, name) for name in _FIGURES}
         figures |= {"model": summary.model.name, "warnings": tuple(summary.warnings)}
-        return replace(_blank(entry), status="ok", **figures), not new
+        return replace(_blank(entry), status="ok", folder=entry.folder, **figures), not new
 
 
 def _small_ones(job: _Job, entries: Sequence[Entry], team: Workers, heavy: bool) -> Iterator[Attempt | None]:

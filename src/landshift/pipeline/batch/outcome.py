@@ -22,6 +22,8 @@ class Outcome:
     unchanged_px: int | None = None
     unobserved_px: int | None = None
     model: str | None = None
+    folder: str | None = None
+    """Within the batch's."""
     before: str = ""
     after: str = ""
     caption: str | None = None

@@ -22,8 +22,7 @@ FILE_OPTIONS = ("aoi", "zones", "within", "mask")
 _NEEDED = ("name", "before", "after")
 _TEXT_OPTIONS = ("zone_field", "bands", "after_bands")
 _NUMBER_OPTIONS = ("pixel_size", "before_offset", "after_offset")
-# What some system would not take as a folder's name, or would hide.
-_NO_FOLDER_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.')
+_NOT_IN_FOLDER_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 _LONGEST_NAME_BYTES = 200
 
 
@@ -36,6 +35,11 @@ class Entry:
     """Keywords of `detect`, over those of the batch."""
     fault: str | None = None
     """Why the row cannot be run."""
+
+    @property
+    def folder(self) -> str:
+        """A name that every system takes."""
+        return _NOT_IN_FOLDER_NAMES.sub("_", self.name)
 
 
 def read_pairs(path: Path) -> list[Entry]:
@@ -58,7 +62,7 @@ def read_pairs(path: Path) -> list[Entry]:
         files = {column: _located(cells[column], base) for column in (*_NEEDED[1:], *FILE_OPTIONS) if column in cells}
         entry = Entry(cells.get("name", ""), files.pop("before", ""), files.pop("after", ""))
         try:
-            _check(table, row, cells, taken)
+            _check(table, row, cells, entry.folder, taken)
             numbers = {column: _number(table, row, column) for column in _NUMBER_OPTIONS if column in cells}
             texts = {column: cells[column] for column in _TEXT_OPTIONS if column in cells}
             entries.append(replace(entry, options=files | numbers | texts))
@@ -73,18 +77,15 @@ def absolute(source: str | os.PathLike[str], base: Path = Path()) -> str:
     return text if is_url(text) else str((base / Path(text).expanduser()).absolute())
 
 
-def _check(table: Table, row: Row, cells: dict[str, str], taken: dict[str, str]) -> None:
+def _check(table: Table, row: Row, cells: dict[str, str], folder: str, taken: dict[str, str]) -> None:
     if empty := [column for column in _NEEDED if column not in cells]:
         raise table.fault(row, f"'{empty[0]}' is empty. Fill it in, or delete the row.")
     name = cells["name"]
-    if _NO_FOLDER_NAME.search(name) or len(name.encode()) > _LONGEST_NAME_BYTES:
-        raise table.fault(
-            row,
-            f"'{name}' cannot be a folder's name. Use at most {_LONGEST_NAME_BYTES} letters, with no dot at the start "
-            'and none of < > : " / \\ | ? *.',
-        )
+    if folder.startswith(".") or len(folder.encode()) > _LONGEST_NAME_BYTES:
+        advice = f"Use at most {_LONGEST_NAME_BYTES} letters, with no dot at the start."
+        raise table.fault(row, f"'{name}' cannot be a folder's name. {advice}")
     # Names that differ only in these ways are one folder on Windows or macOS.
-    folder = unicodedata.normalize("NFC", name).casefold().rstrip(". ")
+    folder = unicodedata.normalize("NFC", folder).casefold().rstrip(". ")
     if folder in taken:
         raise table.fault(row, f"the name '{name}' is taken by {taken[folder]}. Give each pair its own.")
     taken[folder] = f"line {row.line}"
