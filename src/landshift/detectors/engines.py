@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from landshift.bundles.bundle import ONNX_FILE, Bundle
+from landshift.bundles.bundle import ONNX_FILE, SHIPPED_FOLDER, Bundle
 from landshift.errors import ModelError, SettingError
 from landshift.extras import has_extra, require_extra
 
@@ -46,7 +46,8 @@ def open_engine(bundle: Bundle, settings: EngineSettings, device: str, *, one_ti
     if settings.engine == "onnx" or (settings.engine == "auto" and not needs_torch and not prefers_torch):
         if not graph.is_file():
             raise ModelError(f"{bundle.folder} has no {ONNX_FILE}. Leave out engine=onnx.")
-        return OnnxEngine(graph.absolute(), graph.stat().st_mtime_ns).checked(len(bundle.card.bands))
+        place = graph.relative_to(SHIPPED_FOLDER) if graph.is_relative_to(SHIPPED_FOLDER) else graph.absolute()
+        return OnnxEngine(place, graph.stat().st_mtime_ns).checked(len(bundle.card.bands))
     how = "like this" if graph.is_file() else f"without its {ONNX_FILE}"
     require_extra("torch", f"Running {bundle.card.name} {how}")
     from landshift.detectors.torch_engine import open_torch_engine
@@ -57,6 +58,7 @@ def open_engine(bundle: Bundle, settings: EngineSettings, device: str, *, one_ti
 @dataclass(frozen=True)
 class OnnxEngine:
     graph: Path
+    """Relative for shipped weights, of which a worker on another machine has its own copy."""
     version: int
 
     @property
@@ -85,4 +87,4 @@ class OnnxEngine:
 def _session(engine: OnnxEngine) -> Any:
     from landshift.bundles.runtime import open_session  # slow to import, and `spectral` does without
 
-    return open_session(engine.graph)
+    return open_session(SHIPPED_FOLDER / engine.graph)

@@ -114,7 +114,7 @@ class _Job:
             return _failed(entry, f"{type(error).__name__}: {error}. Run detect on this pair alone to see more.")
         summary = result.summary
         figures = {name: getattr(summary, name) for name in _FIGURES}
-        figures |= {"model": summary.model.name, "warnings": tuple(summary.warnings)}
+        figures |= {"model": summary.model.name, "finds": summary.model.finds, "warnings": tuple(summary.warnings)}
         return replace(_blank(entry), status="ok", folder=entry.folder, **figures), not new
 
 

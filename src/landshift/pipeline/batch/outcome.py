@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from landshift.analysis.sentence import Amount, counted, listed
+from landshift.analysis.sentence import Amount, counted
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Outcome:
     unchanged_px: int | None = None
     unobserved_px: int | None = None
     model: str | None = None
+    finds: str | None = None
+    """What the model looks for."""
     folder: str | None = None
     """Within the batch's."""
     before: str = ""
@@ -62,11 +64,11 @@ class Batch:
         failed = f" {counted(len(self.failed), 'pair')} failed." if self.failed else ""
         if not (done := self.done):
             return failed.strip()
-        models = listed(sorted({pair.model or "" for pair in done}))
+        finds = " or ".join(sorted({pair.finds or "" for pair in done}))
         changed = sum(bool(pair.changed_px) for pair in done)
         total = Amount("", self.changed_px, self.changed_ha)
-        found = f"change in {changed:,}: {total} in all" if changed else "nothing"
-        return f"Of {counted(len(done), 'pair')} mapped, {models} found {found}.{failed}"
+        found = f"{changed:,} show{'s' * (changed == 1)} {finds}: {total} in all" if changed else f"none shows {finds}"
+        return f"Of {counted(len(done), 'pair')} mapped, {found}.{failed}"
 
     def __repr__(self) -> str:
         return f"<Batch {str(self.folder)!r}: {self.caption}>"
