@@ -184,3 +184,27 @@ def test_few_made_up_figures_pass_by_chance(session):
     results = [call(session, "breakdown", {"by": by}).text for by in ("zone", "quarter")]
     guesses = [f"{tenths / 10} ha" for tenths in range(10, 1000, 7)]
     assert sum(not unmeasured(guess, results) for guess in guesses) < len(guesses) / 5
+
+
+RANKED = [
+    "- Kibara Reserve: 49.4 ha\n- North Ridge: 15 ha",
+    "Vegetation loss covers 87.4 ha in the south half.",
+    *RESULTS,
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "faults"),
+    [
+        ("Kibara Reserve lost 49.4 ha. North Ridge lost 15 ha.", []),
+        ("Kibara Reserve lost 34.4 ha more than North Ridge.", []),
+        ("The southern half of the scene lost 87.4 ha, of 215.6 ha in all.", []),
+        ("North Ridge lost 49.4 ha. Kibara Reserve lost 15 ha.", ["49.4 ha", "15 ha"]),
+        ("Lot 7 lost 215.6 ha.", ["215.6 ha"]),
+        ("The north lost 87.4 ha.", ["87.4 ha"]),
+        ("The gain is 215.6 ha.", ["215.6 ha"]),
+        ("Half of the scene was lost.", ["half of"]),
+    ],
+)
+def test_a_true_number_must_be_said_of_what_was_measured(text, faults):
+    assert unmeasured(text, RANKED, ["Kibara Reserve", "North Ridge", "Lot 7", "A"]) == faults

@@ -201,3 +201,21 @@ def test_plain_pictures_give_pixels_until_their_size_is_known(tmp_path):
     call(session, "assume", {"pixel_size_m": 30})
     assert call(session, "area", {"part": "top"}).figures["area"] == pytest.approx(changed[:150].sum() * 0.09)
     assert call(session, "regions", {"over": 1}).figures["count"] == 1
+
+
+def test_ground_outside_a_zone_is_that_in_every_tool(session):
+    outside = {"kind": "loss", "zone": "Kibara Reserve", "outside": True}
+    rows = call(session, "breakdown", {"by": "quarter", **outside}).figures["rows"]
+    quarters = {"north-west": 10, "north-east": 6, "south-west": 3, "south-east": 2.8}
+    assert {row["key"]: row["size"] for row in rows} == pytest.approx(quarters, abs=1e-3)
+    (file,) = call(session, "export", {"by": "class", **outside}).files
+    assert float(file.read_text().splitlines()[1].split(",")[1]) == pytest.approx(21.8, abs=1e-3)
+
+
+def test_a_stored_map_is_made_again_with_its_own_settings(folder, tmp_path):
+    images = [shutil.copy(folder / name, tmp_path) for name in ("before.tif", "after.tif")]
+    landshift.detect(*images, tmp_path / "result", model="dndvi", set={"offset": 0.01})
+    session = Session(Workspace(tmp_path))
+    call(session, "open", {"result": "result"})
+    call(session, "detect", {"min_area": 2})
+    assert (session.result.summary.model.settings["offset"], session.result.summary.min_area_ha) == (0.01, 2)

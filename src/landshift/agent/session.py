@@ -1,54 +1,28 @@
 """What one person has open: a pair of images, the maps made of it, and which of those is being asked about."""
 
-import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from landshift.agent.job import Job
 from landshift.agent.survey import Survey
 from landshift.agent.workspace import Workspace
 from landshift.agent.zoning import Zoning
-from landshift.errors import OutsideError, SettingError
+from landshift.errors import SettingError
 from landshift.imagery.areas import open_features
-from landshift.imagery.pairing import Source
+from landshift.imagery.pairing import Source, check_pixel_size
 from landshift.imagery.vectors import Features
 from landshift.pipeline.detect import detect
 from landshift.pipeline.remap import remap
 from landshift.progress import Progress, silent
-from landshift.results.result import AOI_FILE, KEPT_FILE, Result
+from landshift.results.result import KEPT_FILE, Result
 
 if TYPE_CHECKING:
     from landshift.llm.endpoint import Endpoint
-
-# These belong to one model's run, and do not carry over to another's.
-_OF_A_MODEL = ("model", "threshold", "set", "point")
-_TAKE_A_BASELINE = ("auto", "spectral", "dndvi", "dnbr", "forest")
-
-
-@dataclass(frozen=True)
-class Job:
-    """The arguments of `detect`."""
-
-    before: Source
-    after: Source
-    options: Mapping[str, Any]
-    typed_by_user: bool = False
-    """Named on the command line, where the user may point anywhere."""
-
-    @property
-    def model(self) -> str:
-        return os.fspath(self.options.get("model", "auto"))
-
-    def changed(self, **options: Any) -> "Job":
-        kept = dict(self.options)
-        if os.fspath(model := options.get("model", self.model)) != self.model:
-            dropped = _OF_A_MODEL if model in _TAKE_A_BASELINE else (*_OF_A_MODEL, "within")
-            kept = {name: value for name, value in kept.items() if name not in dropped}
-        return replace(self, options=kept | options)
 
 
 class Session:
@@ -103,6 +77,9 @@ class Session:
         self._made = [(job, made) for job, made in self._made if made != result]
 
     def assume(self, *, zoning: Zoning | None = None, pixel_size_m: float | None = None) -> None:
+        check_pixel_size(pixel_size_m)
+        if pixel_size_m and (known := self.survey.summary.grid.pixel_size_m):
+            raise SettingError(f"The map's pixels are known to be {known:.4g} m, so I cannot take another size.")
         self._zoning, self._pixel_size_m = zoning or self._zoning, pixel_size_m or self._pixel_size_m
         self.surveys = [self.survey_of(survey.result) for survey in self.surveys]
 
@@ -111,7 +88,7 @@ class Session:
         if self.job is None:
             if self.result is None:
                 raise SettingError("No images are open. Name two, as in 'detect change from 2023.tif to 2024.tif'.")
-            self.job = self._job_of(self.result)
+            self.job = Job.of_result(self.result, self.workspace)
             self._made.append((self.job, self.result))
         return self.job
 
@@ -124,7 +101,10 @@ class Session:
                 if scored := self._scored_already(job):
                     result = remap(scored, out, threshold=job.options["threshold"], progress=self.progress)
                 else:
-                    result = self._run_detect(job.before, job.after, out, **job.options, progress=self.progress)
+                    options = dict(job.options)
+                    if isinstance(model := options.get("model"), str) and not job.typed_by_user:
+                        options["model"] = self.workspace.model(model)  # it may be a summary's word for a folder
+                    result = self._run_detect(job.before, job.after, out, **options, progress=self.progress)
             self._made.append((job, result))
             if job.model == "auto":
                 self._made.append((replace(job, options={**job.options, "model": result.summary.model.name}), result))
@@ -141,7 +121,9 @@ class Session:
         @cache
         def outlines() -> Features:
             with self.reading(job):
-                return open_features(job.options["zones"] if job and "zones" in job.options else self._input(stored))
+                return open_features(
+                    job.options["zones"] if job and "zones" in job.options else self.workspace.recorded(stored or "")
+                )
 
         if zoning is None and stored:
             zoning = Zoning.of_result(result, outlines)
@@ -157,31 +139,6 @@ class Session:
     def _select(self, result: Result) -> None:
         known = next((survey for survey in self.surveys if survey.result == result), None) or self.survey_of(result)
         self.surveys = [*(survey for survey in self.surveys if survey is not known), known]
-
-    def _job_of(self, result: Result) -> Job:
-        summary, inputs = result.summary, result.summary.inputs
-        options = inputs.reading.model_dump() | {
-            "model": summary.model.name,
-            "threshold": summary.model.threshold,
-            "min_area": summary.min_area_ha,
-            "pixel_size": None if summary.grid.crs else summary.grid.pixel_size_m,
-            "aoi": inputs.aoi and result.folder / AOI_FILE,
-            "zones": inputs.zones and self._input(inputs.zones),
-            "within": inputs.within and self._input(inputs.within),
-            "mask": [self._input(mask) for mask in inputs.masks],
-        }
-        before, after = map(self._input, _images(result))
-        return Job(before, after, {name: value for name, value in options.items() if value})
-
-    def _input(self, stored: str | None) -> Path:
-        """A summary is only a file, so what it names must lie in the folder too."""
-        for path in (self.workspace.folder / (stored or ""), Path(stored or "").absolute()):
-            if self.workspace.holds(path) and (path.exists() or Path(str(path).rpartition("#")[0] or path).exists()):
-                return path
-        raise OutsideError(
-            f"That needs {stored}, from which the map was made, and it is not in the opened folder. "
-            "Open a folder that holds it."
-        )
 
 
 def _images(result: Result) -> tuple[str, str]:

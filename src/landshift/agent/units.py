@@ -3,22 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from landshift.analysis.sentence import counted, figure
+from landshift.analysis.sentence import counted, figure, hectares
+from landshift.analysis.stated import HECTARES_IN, METRES_IN
 from landshift.errors import SettingError
 
 AreaUnit = Literal["ha", "acres", "km2", "m2", "mi2", "ft2", "pitches", "px"]
 LengthUnit = Literal["m", "km", "ft", "mi"]
 
-HECTARES_IN: dict[str, float] = {
-    "ha": 1,
-    "acres": 0.40468564224,
-    "km2": 100,
-    "m2": 1e-4,
-    "mi2": 258.9988110336,
-    "ft2": 9.290304e-6,
-    "pitches": 105 * 68 / 10_000,
-}
-METRES_IN: dict[str, float] = {"m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344}
 NO_GROUND_SIZE = "The pixels' size on the ground is unknown; tell me how many metres wide a pixel is."
 
 _WRITTEN = {"km2": "km²", "m2": "m²", "mi2": "square miles", "ft2": "square feet", "pitches": "football pitches"}
@@ -40,7 +31,8 @@ def percent(value: float) -> str:
 def written(value: float, unit: str) -> str:
     if unit == "px":
         return counted(round(value), "pixel") if value % 1 == 0 else f"{number(value)} pixels"
-    return f"{number(value)} {_WRITTEN.get(unit, unit)}"
+    # Hectares have the caption's digits, so that one area reads the same in both.
+    return f"{hectares(value) if unit == 'ha' else number(value)} {_WRITTEN.get(unit, unit)}"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from landshift.bundles.bundle import CARD_FILE, read_card
 from landshift.bundles.preset import PresetCard, is_preset
 from landshift.detectors.anychange.checkpoint import PUBLISHED
 from landshift.detectors.registry import model_names
-from landshift.errors import ResultError, SettingError
+from landshift.errors import OutsideError, ResultError, SettingError
 from landshift.imagery.fence import Fence, outside
 from landshift.imagery.pairing import Source
 from landshift.imagery.raster import open_raster
@@ -96,6 +96,16 @@ class Workspace:
             if encoder is not None and encoder not in PUBLISHED:
                 raise outside(f"The encoder of {name}")
         return folder
+
+    def recorded(self, stored: str) -> Path:
+        """An input that a summary names. A summary is only a file, so that must lie in the folder too."""
+        for path in (self.folder / stored, Path(stored).absolute()):
+            if self.holds(path) and (path.exists() or Path(str(path).rpartition("#")[0] or path).exists()):
+                return path
+        raise OutsideError(
+            f"That needs {stored}, from which the map was made, and it is not in the opened folder. "
+            "Open a folder that holds it."
+        )
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix() if path.is_relative_to(self.folder) else str(path)

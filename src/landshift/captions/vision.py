@@ -51,9 +51,8 @@ def _ask(endpoint: "Endpoint", pictures: Sequence[Picture], task: str) -> str:
         ]
     content.append({"type": "text", "text": task})
     reply = endpoint.complete([{"role": "system", "content": SYSTEM}, {"role": "user", "content": content}], _OPTIONS)
-    # Local reasoning models put their thoughts first, and others a line such as "Here is the sentence:".
-    answer = re.sub(r"(?s)<think>.*?(?:</think>|$)", "", reply.content or "")
-    for sentence in (printable(part).strip("\"'`*“” ") for part in _SENTENCE_END.split(answer)):
+    # Some models begin with a line such as "Here is the sentence:".
+    for sentence in (printable(part).strip("\"'`*“” ") for part in _SENTENCE_END.split(reply.words)):
         if re.search(r"[^\W\d]", sentence) and not sentence.endswith(":"):
             return sentence
     raise EmptyReplyError(f"{endpoint.model} at {endpoint.url} gave no sentence. Try another model with --llm.")

@@ -97,6 +97,8 @@ def chat(
             raise SettingError(f"{before} is one file. Give the later image too, or a result folder alone.")
         elif any(value for name, value in (mapping | read).items() if name != "pixel_size"):
             raise SettingError(f"The map in {before} is already made. To make it another way, give both images.")
+        elif zone_field and not zones:
+            raise SettingError("--zone-field names a field of the file that --zones gives. Give both.")
         else:
             session.use_result(workspace.result(first))
             zoning = Zoning.of_features(open_features(zones), zone_field) if zones else None

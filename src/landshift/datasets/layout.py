@@ -14,7 +14,7 @@ from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.places import is_oscd, place_splits
 from landshift.errors import DatasetError
 from landshift.imagery.grid import Window
-from landshift.imagery.pairing import Reading
+from landshift.imagery.pairing import check_pixel_size
 
 WHOLE_AREA = "all"
 _OSCD_PIXEL_M = 10.0
@@ -120,7 +120,7 @@ def find_dataset(folder: Path, options: DataOptions = AS_FOUND) -> Dataset:
 
 
 def _about(folder: Path, options: DataOptions) -> Description:
-    Reading(pixel_size=options.pixel_size)  # refuses a bad one, though plain pictures are read without it
+    check_pixel_size(options.pixel_size)
     own = read_description(folder)
     said = {
         key: value for key, value in asdict(options).items() if key in Description.model_fields and value is not None

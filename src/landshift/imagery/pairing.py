@@ -40,10 +40,14 @@ class Reading:
         return [self.mask] if isinstance(self.mask, str | os.PathLike) else self.mask
 
     def __post_init__(self) -> None:
-        if self.pixel_size is not None and not 0 < self.pixel_size < 1e6:
-            raise SettingError(f"--pixel-size is {self.pixel_size:g}. Give a pixel's side in metres, above 0.")
+        check_pixel_size(self.pixel_size)
         if not all(math.isfinite(offset or 0) for offset in (self.before_offset, self.after_offset)):
             raise SettingError("An offset must be a number, such as -0.1 or 0.")
+
+
+def check_pixel_size(metres: float | None) -> None:
+    if metres is not None and not 0 < metres < 1e6:
+        raise SettingError(f"--pixel-size is {metres:g}. Give a pixel's side in metres, above 0.")
 
 
 def open_pair(before: Source, after: Source | None, reading: Reading) -> Pair:

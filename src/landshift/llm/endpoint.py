@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,6 +27,11 @@ class Reply(BaseModel):
     content: str | None = None
     tool_calls: list[dict[str, Any]] | None = None
     """As the server sent them."""
+
+    @property
+    def words(self) -> str:
+        """Without the thoughts that local reasoning models put first."""
+        return re.sub(r"(?s)<think>.*?(?:</think>|$)", "", self.content or "").strip()
 
 
 class _Choice(BaseModel):

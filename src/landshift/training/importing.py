@@ -11,6 +11,7 @@ import torch
 from landshift.bundles.bundle import BundleCard
 from landshift.errors import ModelError, SettingError
 from landshift.imagery.bands import RGB
+from landshift.imagery.pairing import check_pixel_size
 from landshift.nn import build
 from landshift.nn.published import NORMALISATIONS, load_published, read_published
 from landshift.nn.synercd.network import SynerCD
@@ -39,8 +40,7 @@ def import_checkpoint(
         raise ModelError(
             f"There are no published checkpoints of {architecture!r}. Choose from: {', '.join(NORMALISATIONS)}."
         )
-    if pixel_size_m is not None and not 0 < pixel_size_m < 1e6:
-        raise SettingError(f"--pixel-size is {pixel_size_m:g}. Give a pixel's side in metres, above 0.")
+    check_pixel_size(pixel_size_m)
     if prompt_table is not None and architecture != "synercd":
         raise SettingError("--prompt-table is for synercd alone. Leave it out.")
     settings = dict(settings or {})

@@ -1,113 +1,93 @@
 """Whether each number that a language model wrote was measured, or follows from what was."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from landshift.agent.units import HECTARES_IN, METRES_IN
+from landshift.analysis.stated import Stated, stated
 
-_SQUARE = r"(?:square|sq\.?) ?"
-# Each spelling, with its dimension and size. Areas stand before the lengths that they begin with.
-_UNITS = {
-    r"ha|hectares?": ("area", 1.0),
-    r"acres?|ac": ("area", HECTARES_IN["acres"]),
-    rf"km\^?[2²]|{_SQUARE}(?:km|kilomet\w+)": ("area", HECTARES_IN["km2"]),
-    rf"mi\^?[2²]|{_SQUARE}(?:miles?|mi)": ("area", HECTARES_IN["mi2"]),
-    rf"m\^?[2²]|{_SQUARE}(?:met\w+|m)": ("area", HECTARES_IN["m2"]),
-    rf"ft\^?[2²]|{_SQUARE}(?:feet|foot|ft)": ("area", HECTARES_IN["ft2"]),
-    r"(?:football|soccer) (?:pitch|field)\w*": ("area", HECTARES_IN["pitches"]),
-    r"px|pixels?": ("pixels", 1.0),
-    r"%|per ?cent(?:age points?)?": ("percent", 1.0),
-    r"km|kilomet\w+": ("length", METRES_IN["km"]),
-    r"mi|miles?": ("length", METRES_IN["mi"]),
-    r"ft|feet|foot": ("length", METRES_IN["ft"]),
-    r"m|met(?:re|er)s?": ("length", 1.0),
-    r"times|x|×|fold": ("ratio", 1.0),
-    r"(?:[a-z-]+ ){0,2}?(?:patch|region|clearing|zone|site)(?:e?s)?": ("count", 1.0),
-}
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_WORDS = {word: float(n) for n, word in enumerate([*_SMALL.split(), "seventeen", "eighteen", "nineteen"])}
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_WORDS |= {word: 10.0 * n for n, word in enumerate(_TENS, 2)}
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
-_FRACTIONS = {"half": 50, "third": 100 / 3, "quarter": 25, "fifth": 20, "tenth": 10}
-_NUMBER = re.compile(
-    rf"(?:(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?|\.\d+)"
-    rf"|\b(?P<words>(?:(?:{'|'.join(_TENS)})[ -])?(?:{'|'.join(_WORDS)})|an?(?= (?:{'|'.join(_SCALES)})\b))\b"
-    rf"|\b(?P<vague>(?:dozen|hundred|thousand|million)s)\b)"
-    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
-    rf"(?:[ -]?(?:{'|'.join(f'(?P<u{at}>{spelling})' for at, spelling in enumerate(_UNITS))})(?!\w))?"
-    rf"|(?<!the )\b(?:a|one|about|nearly|almost|roughly|over|under|than)[ -](?P<fraction>{'|'.join(_FRACTIONS)}) of\b"
-)
 _MOST_ROUNDING = 0.05
 # Among many figures, some sum or ratio lies near any number. So only the latest take part, and must fit closely.
 _MOST_OPERANDS = 12
 _MOST_DERIVED_ROUNDING = 0.01
+_UNITLESS = ("plain", "count", "ratio")
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|\n")
+_SIDES = re.compile(r"\b(north|south)|(east|west)(?:ern)?\b")
+_TRENDS = re.compile(r"\b(los)[st]\b|\b(gain)")
 
 
 @dataclass(frozen=True)
-class Stated:
-    text: str
-    dimension: str
-    value: float
-    slack: float
-    """Half of the last digit shown."""
+class _Sentence:
+    figures: list[Stated]
+    zones: set[str]
+    sides: set[str]
+    trends: set[str]
+
+    def could_be_about(self, other: "_Sentence") -> bool:
+        subjects = ((self.zones, other.zones), (self.sides, other.sides), (self.trends, other.trends))
+        return all(own & theirs or not (own and theirs) for own, theirs in subjects)
 
 
-def stated(text: str) -> Iterator[Stated]:
-    # Markers of lists and of emphasis are no part of a figure.
-    plain = re.sub(r"(?m)^\s*\d{1,2}[.)] |[*_`]", "", text.lower())
-    for match in _NUMBER.finditer(plain):
-        dimension, size = next((unit for at, unit in enumerate(_UNITS.values()) if match[f"u{at}"]), ("plain", 1.0))
-        size *= _SCALES.get(match["scale"], 1)
-        if match["fraction"]:
-            yield Stated(match[0], "percent", _FRACTIONS[match["fraction"]], 5)
-        elif match["digits"]:
-            whole, _, decimals = match["digits"].replace(",", "").partition(".")
-            place = -len(decimals) or len(whole) - len(whole.rstrip("0") or "0")
-            yield Stated(match[0], dimension, float(f"{whole}.{decimals}0") * size, 10.0**place / 2 * size)
-        elif match["vague"]:
-            yield Stated(match[0], dimension, np.nan, 0)
-        # "One" is also a pronoun, and there are always two dates.
-        elif dimension != "plain" or match["scale"] or match["words"] not in ("one", "two"):
-            yield Stated(
-                match[0],
-                dimension,
-                sum(_WORDS.get(word, 1) for word in re.split("[ -]", match["words"])) * size,
-                size / 2,
-            )
+def unmeasured(
+    answer: str, results: Sequence[str], zones: Sequence[str] = (), classes: Sequence[str] = ()
+) -> list[str]:
+    """The numbers in the answer that the tools' results, the latest last, do not bear out.
 
-
-def unmeasured(answer: str, results: Sequence[str]) -> list[str]:
-    """The numbers in the answer that the tools' results, the latest last, do not bear out."""
-    known = [figure for result in reversed(results) for figure in stated(result)]
-
-    def values(*dimensions: str) -> NDArray[np.float64]:
-        return np.array(list(dict.fromkeys(figure.value for figure in known if figure.dimension in dimensions)))
-
+    A sentence about a zone, a side, or loss or gain cannot take its numbers from one about another; nor any at all,
+    if no result speaks of its place.
+    """
+    told = [sentence for result in reversed(results) for sentence in _sentences(result, zones, classes)]
     faults = []
-    for said in stated(answer):
-        direct = values(
-            *(("plain", "count", "ratio") if said.dimension in ("plain", "count", "ratio") else (said.dimension,))
-        )
-        if said.dimension == "plain":
-            direct = np.append(direct, values("pixels"))
-        whole = said.dimension in ("count", "plain") and said.value % 1 == 0 and said.value < 100
-        operands = {name: values(name)[:_MOST_OPERANDS] for name in ("area", "pixels", "length", "count", "percent")}
-        if not (
-            _near(said, direct, 0 if whole else _MOST_ROUNDING)
-            or _near(said, _derived(said.dimension, operands), 0 if whole else _MOST_DERIVED_ROUNDING)
-        ):
-            faults.append(said.text)
+    for said in _sentences(answer, zones, classes):
+        unmeasured_zone = said.zones and not any(said.zones & one.zones for one in told)
+        unmeasured_side = said.sides and not any(said.sides & one.sides for one in told)
+        sources = [] if unmeasured_zone or unmeasured_side else told
+        own = [figure for source in filter(said.could_be_about, sources) for figure in source.figures]
+        every = [figure for source in sources for figure in source.figures]
+        faults += [figure.text for figure in said.figures if not (_is_one_of(figure, own) or _follows(figure, every))]
     return faults
 
 
+def _sentences(text: str, zones: Sequence[str], classes: Sequence[str]) -> list[_Sentence]:
+    """A number in the name of a zone or class is no figure, nor is the "North" in it a side."""
+    text = text.lower()
+    numbered = [name for name in classes if any(map(str.isdigit, name))]
+    names = [name for name in map(str.lower, [*zones, *numbered]) if name in text and name[1:] and not name.isdigit()]
+    naming = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True))) or '(?!)'})(?!\w)")
+    sentences = []
+    for sentence in _SENTENCE_END.split(text):
+        rest = naming.sub("…", sentence)
+        # "One" is also a pronoun, and there are always two dates.
+        figures = [figure for figure in stated(rest) if figure.text not in ("one", "two")]
+        sides, trends = (set(map("".join, words.findall(rest))) for words in (_SIDES, _TRENDS))
+        sentences.append(_Sentence(figures, set(naming.findall(sentence)), sides, trends))
+    return sentences
+
+
+def _is_one_of(said: Stated, known: Sequence[Stated]) -> bool:
+    alike = _UNITLESS if said.dimension in _UNITLESS else (said.dimension,)
+    return _near(said, _values(known, *alike, *["pixels"] * (said.dimension == "plain")), _MOST_ROUNDING)
+
+
+def _follows(said: Stated, known: Sequence[Stated]) -> bool:
+    operands = {
+        name: _values(known, name)[:_MOST_OPERANDS] for name in ("area", "pixels", "length", "count", "percent")
+    }
+    return _near(said, _derived(said.dimension, operands), _MOST_DERIVED_ROUNDING)
+
+
+def _values(figures: Sequence[Stated], *dimensions: str) -> NDArray[np.float64]:
+    return np.array(list(dict.fromkeys(figure.value for figure in figures if figure.dimension in dimensions)))
+
+
 def _near(said: Stated, true: NDArray[np.float64], most: float) -> bool:
-    # The tools' own figures are rounded to four digits.
-    return bool((np.abs(true - said.value) <= np.minimum(said.slack, most * true) + 5e-4 * true * bool(most)).any())
+    if said.dimension in ("count", "plain") and said.value % 1 == 0 and said.value < 100:
+        return said.value in true
+    # The second term is for a model that converts with a rounded factor, such as 2.47 acres to the hectare.
+    return bool((np.abs(true - said.value) <= np.minimum(said.slack, most * true) + 5e-4 * true).any())
 
 
 def _derived(dimension: str, operands: dict[str, NDArray[np.float64]]) -> NDArray[np.float64]:

@@ -1,6 +1,5 @@
 """A language model chooses the tools and words the answer. Its numbers are checked before anyone sees them."""
 
-import re
 from typing import TYPE_CHECKING
 
 from landshift.agent.language.numbers import unmeasured
@@ -60,15 +59,15 @@ class LanguagePlanner:
                     for request in requests
                 ]
                 continue
-            answer = re.sub(r"(?s)<think>.*?(</think>|$)", "", reply.content or "").strip()[:_LONGEST_ANSWER]
+            answer = reply.words[:_LONGEST_ANSWER]
             measured = [*(text for _, past in self._history for text in past), *results.values()]
-            faults = unmeasured(self._without_names(answer), list(map(self._without_names, measured)))
+            faults = unmeasured(answer, measured, *self._names())
             if answer and not faults:
                 return answer, None
             fault = "wrote a number that no tool returned, so its answer is not shown" if answer else "gave no answer"
             if (corrections := corrections + 1) > _CORRECTIONS:
                 return "", fault
-            complaint = f"No tool returned {', '.join(faults[:5])}. " * bool(faults)
+            complaint = f"No tool returned {', '.join(faults[:5])} for what you say it of. " * bool(faults)
             messages += [
                 {"role": "assistant", "content": answer or "…"},
                 {"role": "user", "content": f"{complaint}Call a tool, or answer with only the tools' figures."},
@@ -87,15 +86,9 @@ class LanguagePlanner:
                 return f"Error: {error}"[:_LONGEST_RESULT]
         return results[str(call)][:_LONGEST_RESULT]
 
-    def _names(self) -> list[str]:
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Of the zones and the classes."""
         if self._session.result is None:
-            return []
+            return [], []
         survey = self._session.survey
-        names = [*survey.zone_names, *(item.name for item in survey.summary.classes)]
-        return sorted((name for name in names if not name.isdigit()), key=len, reverse=True)
-
-    def _without_names(self, text: str) -> str:
-        """A number in a zone's name was not measured."""
-        for name in self._names():
-            text = re.sub(re.escape(name), "…", text, flags=re.IGNORECASE) if name.lower() in text.lower() else text
-        return text
+        return survey.zone_names, [item.name for item in survey.summary.classes]

@@ -13,7 +13,11 @@ _DONE_ONCE = ("detect", "open", "inspect", "files", "similar")
 
 
 def continued(query: Query, previous: Query | None) -> Query:
-    if previous is None or not _leans(query):
+    if previous is None:
+        return query
+    if (ranked := _of_the_same_ranking(query, previous)) is not None:
+        return ranked
+    if not _leans(query):
         return query
     if previous.has("winner") and _is_about_the_winner(query):
         query, previous = query.without("group"), previous.without(*GROUPING, *PLACE, *PICK).plus(previous["winner"])
@@ -45,6 +49,20 @@ def _leans(query: Query) -> bool:
         query.says("ask", "count") and query.names_patches and not query.without("ask", "noun", "courtesy").tokens
     )
     return bare_count or not query.without(*KIND, "courtesy").tokens
+
+
+def _of_the_same_ranking(query: Query, previous: Query) -> Query | None:
+    """ "The top two", "the second" and "the last one" are of what was just ranked, be it zones or patches."""
+    if previous.has("group") and query.has("first") and not query.without("first", "link", "join", "courtesy").tokens:
+        return previous.without("winner", *PICK).plus(query.only("first"))
+    if previous.has("group") or not previous.has(*PICK) or query.has("change", "degree", "extreme", *KIND, *PLACE):
+        return None
+    is_last = any(token.slot == "link" and "last" in token.lead for token in query.tokens)
+    if is_last and previous.has("first"):
+        query = query.plus([Token("skip", sum(previous["skip"]) + previous["first"][0] - 1)])
+    elif not (query.has("skip") and query.says("group", "zone")):
+        return None
+    return query.plus([Token("noun", "patch"), *previous.only("extreme", "bound", "linear", *KIND, *PLACE)])
 
 
 def _is_about_the_winner(query: Query) -> bool:

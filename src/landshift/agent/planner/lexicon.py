@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import snowballstemmer
 
 from landshift.agent.planner.spelling import Piece, nearest, pieces
+from landshift.analysis.stated import NUMBER_WORDS
 
 Words = tuple[str, ...]
 Meanings = list[tuple[str, Any]]
 
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth"
 _ZONE_WORDS = ("zone", "parcel", "plot", "block", "concession", "district", "unit", "compartment")
 _COMMONEST = ("many", "much", "what", "were", "area", "loss", "lost", "gain", "size", "zone", "show", "list")
@@ -98,12 +97,7 @@ def _vocabulary() -> tuple[dict[Words, Meanings], dict[str, str], dict[str, None
     slots, words = (
         tomllib.loads((files(__package__) / name).read_text("utf-8")) for name in ("slots.toml", "words.toml")
     )
-    numbers = {word: n for n, word in enumerate([*_NUMBERS.split(), "eighteen", "nineteen"], 1)}
-    numbers |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)} | {
-        "dozen": 12,
-        "hundred": 100,
-        "thousand": 1000,
-    }
+    numbers = {word: n for word, n in NUMBER_WORDS.items() if n} | {"dozen": 12, "hundred": 100, "thousand": 1000}
     phrases: dict[Words, Meanings] = defaultdict(list)
     for slot, values in slots.items():
         for value, listed in values.items():

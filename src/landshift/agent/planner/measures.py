@@ -19,6 +19,8 @@ _HIDING = {"affect", "affects", "affected", "impact", "impacted", "hit"}
 def measures(query: Query, session: Session) -> Iterator[Call]:
     query = _with_state_settled(query)
     by = grouping(query)
+    if by == "zone" and _is_of_their_own_size(query):
+        return (Call("area", ground | {"state": "total"}) for ground in grounds(for_each(by, query, session)))
     if by and query.says("extreme", "largest", "smallest") and not _is_one_patch(query):
         query = query.without("extreme").plus(
             [Token("degree", "least" if query.says("extreme", "smallest") else "most")]
@@ -51,6 +53,15 @@ def measures(query: Query, session: Session) -> Iterator[Call]:
 
 def _is_one_patch(query: Query) -> bool:
     return query.names_patches or "clearing" in query.typed("trend")
+
+
+def _is_of_their_own_size(query: Query) -> bool:
+    """ "Which zone is the largest?" names no change."""
+    sizes = {"largest", "biggest", "smallest", "larger", "bigger", "smaller"} & {
+        *query.typed("extreme"),
+        *query.typed("versus"),
+    }
+    return bool(sizes) and not (query.has("change", "bound", "stat", "topic", *KIND, *STATE) or query.names_patches)
 
 
 def _is_unobserved(query: Query) -> bool:
@@ -119,7 +130,10 @@ def _percent_of(query: Query) -> dict[str, str]:
     if not query.says("ask", "percent") or (query.has("unit") and query.says("ask", "area") and not query.has("join")):
         return {}
     whole = query.argument("share").get("share", "observed")
-    return {"percent_of": "observed" if whole == "kind" and not query.has(*PLACE) else whole}
+    if whole == "kind" and not query.has(*PLACE):
+        # "What share of the burn is severe?"
+        whole = "change" if query.has("severity") else "observed"
+    return {"percent_of": whole}
 
 
 def _patches(query: Query, session: Session) -> Iterator[Call]:

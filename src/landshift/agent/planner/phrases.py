@@ -8,6 +8,7 @@ from landshift.agent.planner.quantities import Rewrite, bounds, numbers, setting
 _PAIRING = ("versus", "join", "side")
 _OPPOSITE = {"over": "at_most", "at_least": "under", "under": "at_least", "at_most": "over"}
 _VERTICAL, _HORIZONTAL = ("north", "south", "top", "bottom"), ("east", "west", "left", "right")
+_SEVERITIES = ("low", "moderate low", "moderate high", "high")
 _COMPASS = {"top": "north", "bottom": "south", "left": "west", "right": "east"}
 
 
@@ -55,10 +56,10 @@ def _sides(tokens: list[T]) -> Rewrite:
             return 2, [side._replace(lead=(*side.lead, "the"))]
         case [T("side") as side, T("ask", "area", "area", ()) | T("noun", "patch", "areas" | "regions", ()), *_]:
             return 2, [side._replace(lead=(*side.lead, "the"))]
+        case [T("side"), T("side", _, _, ("of", *_)), *_]:
+            return 2, [T("unknown")]
         # "North of Kibara" lies outside it.
-        case [T("side", _, _, lead), T("zone" | "cover" | "side", _, _, ("of", *_)), *_] if (
-            "the" not in lead or "to" in lead
-        ):
+        case [T("side", _, _, lead), T("zone" | "cover", _, _, ("of", *_)), *_] if "the" not in lead or "to" in lead:
             return 2, [T("unknown")]
         case [T("side", "left" | "right", _, lead), *rest] if "the" not in lead and not (
             rest and rest[0].slot in _PAIRING
@@ -140,8 +141,22 @@ def _negations(tokens: list[T]) -> Rewrite:
 def _leftovers(tokens: list[T]) -> Rewrite:
     """Words that limit a number are prepositions, or comparisons, where no number follows."""
     match tokens:
+        case [T("limit", limit), T("severity", level), *_] if limit in _OPPOSITE:
+            return 2, _severities(limit, level)
+        case [T("severity", level), T("join"), T(_, _, "worse" | "higher" | "above" | "more"), *_]:
+            return 3, _severities("at_least", level)
+        case [T("topic", "perimeter", _, lead), *_] if {"inside", "within"} & set(lead):
+            return 1, [T("unknown")]
         case [T("limit", _, typed), *_]:
             return 1, [T("versus", "versus")] if " th" in typed or typed.startswith("exceed") else []
         case [T("zone") as zone, T("topic", "perimeter", typed, ()), *_] if typed.startswith("boundar"):
             return 2, [zone]
     return None
+
+
+def _severities(limit: str, level: str) -> list[T]:
+    """Those of "at least moderate"."""
+    named = [at for at, name in enumerate(_SEVERITIES) if name == level or name.startswith(f"{level} ")]
+    first, last = named[0], named[-1] + 1
+    kept = {"at_least": slice(first, None), "over": slice(last, None), "at_most": slice(last), "under": slice(first)}
+    return [T("severity", name) for name in _SEVERITIES[kept[limit]]] or [T("unknown")]

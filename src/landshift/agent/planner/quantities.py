@@ -32,6 +32,10 @@ def numbers(tokens: list[T]) -> Rewrite:
             return 3, [T("number", a + 0.5)]
         case [T("group", "half" | "quarter" as piece), T("unit", _, _, ("a" | "an",) | ("of", "a" | "an")) as unit, *_]:
             return 2, [T("number", 0.5 if piece == "half" else 0.25), unit._replace(lead=())]
+        case [T("limit") as limit, T("group", "half" | "quarter" as piece, "half" | "quarter"), *rest] if not (
+            rest and rest[0].slot == "unit"
+        ):
+            return 2, [limit, T("number", 50.0 if piece == "half" else 25.0), T("unit", "%", "%")]
         case [T("limit") as limit, T("unit", _, _, ("a" | "an",)) as unit, *_]:
             return 2, [limit, T("number", 1.0), unit._replace(lead=())]
         case [T("number") as number, T("ask", "percent", _, ()), *_]:

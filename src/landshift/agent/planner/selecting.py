@@ -10,7 +10,7 @@ from landshift.agent.planner.quantities import Bound
 from landshift.agent.planner.query import Query
 from landshift.agent.planner.replies import DeclinedError
 from landshift.agent.session import Session
-from landshift.agent.units import HECTARES_IN
+from landshift.analysis.stated import HECTARES_IN
 
 Arguments = dict[str, Any]
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 
 from landshift.agent.planner.lexicon import Token
-from landshift.agent.planner.query import ASKS, KIND, PICK, STATE, UNITS, Query
+from landshift.agent.planner.quantities import Bound
+from landshift.agent.planner.query import ASKS, KIND, PICK, PLACE, STATE, UNITS, Query
 
+_AUXILIARIES = ("is", "are", "was", "were", "did", "does", "has", "have", "whether")
 _SPANS = ("year", "month", "week", "decade", "century", "season", "rate", "pace", "speed", "fast")
 
 
 def understood(tokens: list[Token]) -> Query:
     query = Query(tuple(token for at in range(len(tokens)) for token in _by_what_follows(tokens[at], tokens[at + 1 :])))
     rule: Callable[[Query], Query]
-    for rule in (_negated_seeing, _pictures, _areas_and_places, _worst, _vague_sizes, _time_to_come, _commands):
+    for rule in (_yes_or_no, _negations, _pictures, _areas_and_places, _worst, _vague_sizes, _time_to_come, _commands):
         query = rule(query)
     return query
 
@@ -44,8 +46,28 @@ def _whole_of(first: Token, second: Token | None = None) -> str:
     return "change" if first.slot == "change" else "kind"
 
 
-def _negated_seeing(query: Query) -> Query:
-    """ "What share of the scene couldn't you see?" """
+def _yes_or_no(query: Query) -> Query:
+    """In "was over 100 ha lost?" and "is the largest over 5 ha?" the limit chooses nothing: the figure answers."""
+    bounds, opening = query.only("bound"), next(iter(query.typed("sentence")), "")
+    if not bounds or opening not in _AUXILIARIES or query.has("group", "each", "linear", "link"):
+        return query
+    if query.less("ask", "area", "percent").has("ask") or any("any" in token.lead for token in query.tokens):
+        return query
+    if query.names_patches or {"clearing", "cut"} & set(query.typed("trend")):
+        last = [token for token in query.tokens if token.slot not in ("sentence", "courtesy", *PLACE)][-1]
+        if last.slot != "bound" or not query.has("stat", "extreme", "region"):
+            return query
+    unit = bounds[0].value.unit
+    if unit in ("mean", "median"):
+        return query
+    asked = [Token("ask", "percent")] if unit == "%" else [Token("unit", unit)] * bool(unit)
+    return query.without("bound").plus(asked)
+
+
+def _negations(query: Query) -> Query:
+    """ "Which zones have no loss?", and "what share of the scene couldn't you see?" """
+    if query.says("not", "not") and query.says("group", "zone") and query.has("trend") and not query.has("bound"):
+        return query.less("not", "not").plus([Token("bound", Bound("at_most", 0, None))])
     if (
         query.says("not", "not")
         and (query.has("see") or query.says("state", "observed"))

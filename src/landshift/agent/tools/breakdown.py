@@ -10,13 +10,15 @@ from landshift.agent.kinds import find_kind
 from landshift.agent.parts import CORNERS, SIDES, Cut, Side
 from landshift.agent.session import Session
 from landshift.agent.survey import Survey
-from landshift.agent.tools.selection import Bounded, Ground, ordinal
+from landshift.agent.tools.selection import Bounded, Ground, OfKind, ordinal
 from landshift.agent.tools.tool import Name, Outcome, sentences
 from landshift.agent.units import Units, number, percent, share
 from landshift.analysis.classes import UNOBSERVED
 from landshift.analysis.sentence import capitalised, counted, listed
 from landshift.analysis.tally import OBSERVED
 from landshift.errors import SettingError
+
+Grouping = Literal["class", "zone", "half", "quarter", "third", "ninth"]
 
 MOST_ROWS = 20
 _FACING = ({"north", "south"}, {"east", "west"}, {"top", "bottom"}, {"left", "right"})
@@ -45,7 +47,7 @@ class Breakdown(Bounded):
     """Rank or compare the classes, the zones, or the parts of the scene, by how much changed in each."""
 
     name = "breakdown"
-    by: Literal["class", "zone", "half", "quarter", "third", "ninth"]
+    by: Grouping
     among: Annotated[list[Name], Field(max_length=MOST_ROWS)] = []  # noqa: RUF012
     """Only these classes, zones or parts."""
     measure: Literal["area", "percent", "patches", "unobserved"] = "area"
@@ -53,6 +55,11 @@ class Breakdown(Bounded):
     least_first: bool = False
     first: Annotated[int, Field(ge=1, le=1000)] = MOST_ROWS
     skip: Annotated[int, Field(ge=0)] = 0
+
+    @classmethod
+    def like(cls, other: OfKind, by: Grouping) -> "Breakdown":
+        """Of the same change on the same ground."""
+        return cls(by=by, **other.model_dump(include=set(OfKind.model_fields)))
 
     def run(self, session: Session) -> Outcome:
         survey = session.survey
@@ -92,6 +99,8 @@ class Breakdown(Bounded):
             names = self.among or [item.name for item in survey.summary.classes if item.value in within]
             rows = [self._row(name, find_kind(name, survey.summary).name, ground, name) for name in names]
         elif self.by == "zone":
+            if self.zone:
+                raise SettingError("I can compare zones, but not in or outside one of them. Name those to compare.")
             zones = [survey.zoning.named(name) for name in self.among] or survey.zoning.distinct
             rows = [self._row(zone, zone, replace(ground, zone=zone), self.kind) for zone in zones]
         else:
@@ -99,8 +108,8 @@ class Breakdown(Bounded):
             if self.part:
                 raise SettingError("I can compare the parts of the scene or of a zone, but not those of a part.")
             named = [Bounded.model_validate({"part": name}).part for name in self.among]
-            parts = {side: survey.part(side, cut, ground.zone) for side in named or sides if side}
-            rows = [self._row(s, f"the {p.name}", replace(ground, part=p), self.kind) for s, p in parts.items()]
+            parts = {side: ground.within(side, cut) for side in named or sides if side}
+            rows = [self._row(side, f"the {p.part.name}", p, self.kind) for side, p in parts.items() if p.part]
         return sorted(rows, key=self._value, reverse=not self.least_first)
 
     def _row(self, key: str, name: str, ground: Ground, kind: str | None) -> Row:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from landshift.agent.session import Session
-from landshift.agent.tools.breakdown import MOST_ROWS, Breakdown
+from landshift.agent.tools.breakdown import MOST_ROWS, Breakdown, Grouping
 from landshift.agent.tools.selection import OfPatches
 from landshift.agent.tools.tool import Outcome
 from landshift.agent.views import view
@@ -18,7 +18,7 @@ class Draw(OfPatches):
     writes = True
     picture: Literal["overlay", "mask", "dates", "histogram", "chart"] = "overlay"
     """The histogram is of patch sizes."""
-    by: Literal["class", "zone", "half", "quarter", "third", "ninth", "patch"] = "class"
+    by: Literal[Grouping, "patch"] = "class"
     """The bars of a chart."""
 
     def run(self, session: Session) -> Outcome:
@@ -31,9 +31,9 @@ class Draw(OfPatches):
     def _drawn(self, session: Session) -> tuple[bytes, str]:
         survey = session.survey
         chosen = self.chosen(survey)
-        units, of_patches = chosen.ground.units, self.limits or self.linear or self.first or self.skip or self.region
+        units = chosen.ground.units
         if self.picture in ("overlay", "mask", "dates"):
-            outlined = chosen if of_patches or self.kind or self.zone or self.part else None
+            outlined = chosen if self.picks_patches or self.kind or self.zone or self.part else None
             shows = {"overlay": "the change over the later image", "mask": "the change mask", "dates": "both dates"}
             drawn = view(survey, self.picture, outlined)
             return drawn, shows[self.picture] + f", with the {chosen.label} outlined" * bool(outlined)
@@ -41,10 +41,9 @@ class Draw(OfPatches):
         from landshift.agent import charts
 
         if self.picture == "chart" and self.by != "patch":
-            if of_patches:
+            if self.picks_patches:
                 raise SettingError(f"A chart by {self.by} takes all patches. I can chart chosen patches one by one.")
-            shared = self.model_dump(include={"kind", "part", "cut", "zone", "unit"})
-            rows = Breakdown(by=self.by, **shared).rows(survey)[:MOST_ROWS]
+            rows = Breakdown.like(self, self.by).rows(survey)[:MOST_ROWS]
             title = f"{chosen.kind.name}{chosen.ground.where} by {self.by}"
             return charts.bars({row.name: row.size for row in rows}, units, title), f"a chart of {title}"
         if not len(chosen.positions):

@@ -10,7 +10,7 @@ import pyogrio.raw
 import shapely
 
 from landshift.agent.session import Session
-from landshift.agent.tools.breakdown import Breakdown
+from landshift.agent.tools.breakdown import Breakdown, Grouping
 from landshift.agent.tools.selection import Chosen, OfPatches
 from landshift.agent.tools.tool import Name, Outcome
 from landshift.errors import SettingError
@@ -33,7 +33,7 @@ class Export(OfPatches):
     name = "export"
     writes = True
     format: Format = "csv"
-    by: Literal["class", "zone", "half", "quarter", "third", "ninth"] | None = None
+    by: Grouping | None = None
     """For a CSV with a row for each of these, not for each patch."""
     file: Name | None = None
     """A name in the output folder."""
@@ -50,18 +50,16 @@ class Export(OfPatches):
     def _made(self, session: Session, folder: Path) -> tuple[Path, str]:
         survey = session.survey
         chosen = self.chosen(survey)
-        of_patches = self.limits or self.linear or self.first or self.skip or self.region
-        if self.by and (self.format != "csv" or of_patches):
+        if self.by and (self.format != "csv" or self.picks_patches):
             raise SettingError(f"A table by {self.by} is a CSV, and takes all patches.")
         if self.format in _STORED:
             file, what = _STORED[self.format]
-            if of_patches or chosen.terms:
+            if self.picks_patches or chosen.terms:
                 raise SettingError(f"I can save the {what} only whole. Chosen patches can go to CSV or GeoPackage.")
             return survey.result.folder / file, f"the {what}"
         units = chosen.ground.units
         if self.by:
-            shared = self.model_dump(include={"kind", "part", "cut", "zone", "unit"})
-            rows = Breakdown(by=self.by, **shared).rows(survey)
+            rows = Breakdown.like(self, self.by).rows(survey)
             columns: dict[str, list] = {
                 self.by: [row.name for row in rows],
                 f"area_{units.area}": [units.value(row.size) for row in rows],

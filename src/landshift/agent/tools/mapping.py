@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from landshift.agent.session import Job, Session
+from landshift.agent.job import Job
+from landshift.agent.session import Session
 from landshift.agent.survey import Survey, sizes
 from landshift.agent.tools.tool import Name, Outcome, Tool, sentences
 from landshift.agent.units import AreaUnit, Units, number, percent, share

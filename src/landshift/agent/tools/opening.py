@@ -80,10 +80,6 @@ class Assume(Tool):
     def run(self, session: Session) -> Outcome:
         said = []
         if self.pixel_size_m:
-            if known := session.survey.summary.grid.pixel_size_m:
-                raise SettingError(
-                    f"The map's pixels are known to be {number(known)} m, so I cannot take another size."
-                )
             session.assume(pixel_size_m=self.pixel_size_m)
             said.append(f"I take each pixel to be {number(self.pixel_size_m)} m wide.")
         if self.zones:

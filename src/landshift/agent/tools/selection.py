@@ -1,7 +1,7 @@
 """The arguments that tools share: which change, on which ground, in which patches."""
 
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,9 +12,10 @@ from landshift.agent.kinds import Kind, find_kind
 from landshift.agent.parts import Cut, Part, Side
 from landshift.agent.survey import Survey, sizes
 from landshift.agent.tools.tool import Name, Tool, sentences
-from landshift.agent.units import HECTARES_IN, NO_GROUND_SIZE, AreaUnit, Units, written
+from landshift.agent.units import NO_GROUND_SIZE, AreaUnit, Units, written
 from landshift.analysis.patches import Patches
 from landshift.analysis.sentence import counted, listed
+from landshift.analysis.stated import HECTARES_IN
 from landshift.errors import SettingError
 
 Size = Annotated[float | None, Field(ge=0)]
@@ -49,7 +50,7 @@ class Ground:
     @property
     def name(self) -> str:
         if self.outside:
-            return f"the ground outside {self.zone}"
+            return f"the {self.part.name if self.part else 'ground'} outside {self.zone}"
         return " of ".join(filter(None, [f"the {self.part.name}" if self.part else None, self.zone]))
 
     @property
@@ -61,12 +62,18 @@ class Ground:
         """By value, as `units` takes them."""
         pixels = self.units.in_pixels
         here = sizes(self.survey.tally(self.part, self.zone, in_pixels=pixels), in_pixels=pixels)
+        if not self.outside:
+            return here
         # Stored hectares are rounded to the sixth decimal.
-        return np.maximum(self.whole.sizes - here, 0).round(5) if self.outside else here
+        return np.maximum(Ground(self.survey, self.part, None, self.units).sizes - here, 0).round(5)
 
     @property
     def whole(self) -> "Ground":
         return Ground(self.survey, None, None, self.units)
+
+    def within(self, side: Side, cut: Cut) -> "Ground":
+        """A part of the zone; or, outside one, of the scene."""
+        return replace(self, part=self.survey.part(side, cut, None if self.outside else self.zone))
 
     def holds_centres(self) -> NDArray[np.bool_]:
         inside = np.ones(len(self.survey.patches), bool)
@@ -91,10 +98,10 @@ class OnGround(Tool):
 
     def ground(self, survey: Survey) -> Ground:
         zone = self.zone and survey.zoning.named(self.zone)
-        if self.outside and (self.part or not zone):
-            raise SettingError("I can measure outside one zone, across the whole scene.")
-        part = self.part and survey.part(self.part, self.cut, zone)
-        return Ground(survey, part, zone, Units.asked(self.unit, survey.pixel_size_m), self.outside)
+        if self.outside and not zone:
+            raise SettingError("I can measure outside one zone at a time. Name it.")
+        ground = Ground(survey, None, zone, Units.asked(self.unit, survey.pixel_size_m), self.outside)
+        return ground.within(self.part, self.cut) if self.part else ground
 
 
 class OfKind(OnGround):
@@ -174,6 +181,11 @@ class OfPatches(Bounded):
     """So many are passed over first: 1 for the second largest."""
     region: Annotated[int | None, Field(ge=1)] = None
     """Only the patch of this number."""
+
+    @property
+    def picks_patches(self) -> bool:
+        """Whether it chooses by anything but class and ground."""
+        return bool(self.limits or self.linear or self.first or self.skip or self.region)
 
     def chosen(self, survey: Survey) -> Chosen:
         ground, kind, patches = self.ground(survey), find_kind(self.kind, survey.summary), survey.patches

@@ -18,6 +18,7 @@ from landshift.datasets.synthetic.sources import read_plates
 from landshift.datasets.synthetic.town import Town
 from landshift.datasets.synthetic.weather import as_seen
 from landshift.errors import DatasetError, SettingError
+from landshift.imagery.pairing import check_pixel_size
 from landshift.pipeline.choice import COARSEST_FOR_BUILDINGS_M
 from landshift.pipeline.resources import worker_count
 from landshift.progress import Progress, silent
@@ -62,7 +63,8 @@ def synth(
     progress: Progress = silent,
 ) -> Made:
     """With `hold_out`, that share of the pairs makes a validation split, from ground that no other pair shows."""
-    _check(out, count, size_px, pixel_size_m, hold_out, seed)
+    check_pixel_size(pixel_size_m)
+    _check(out, count, size_px, hold_out, seed)
     plates, seen, kind, pixel_size_m = _gather(sources, masks, kind, pixel_size_m)
     held = max(1, round(hold_out * count)) if hold_out else 0
     splits = dict(
@@ -102,12 +104,11 @@ def _save(file: Path, picture: NDArray[np.uint8]) -> None:
     file.write_bytes(encoded(picture, "png"))
 
 
-def _check(out: Path, count: int, size_px: int, pixel_size_m: float | None, hold_out: float, seed: int) -> None:
+def _check(out: Path, count: int, size_px: int, hold_out: float, seed: int) -> None:
     for wrong, message in (
         (out.exists(), f"{out} already exists. Choose a new folder with -o."),
         (not 1 + bool(hold_out) <= count <= MOST_PAIRS, f"--count is {count}. Give 2 to {MOST_PAIRS:,}."),
         (not _SIDES_PX[0] <= size_px <= _SIDES_PX[1], f"--size is {size_px}. Give {_SIDES_PX[0]} to {_SIDES_PX[1]}."),
-        (pixel_size_m is not None and not 0 < pixel_size_m < 1e4, "--pixel-size must be metres, above 0."),
         (not 0 <= hold_out <= 0.5, f"--hold-out is {hold_out:g}. Give a share from 0 to 0.5."),
         (seed < 0, f"--seed is {seed}. Give 0 or more."),
     ):
