@@ -5,7 +5,7 @@ import rasterio
 
 from landshift.datasets.loading import load_split
 from landshift.datasets.options import DataOptions
-from landshift.errors import DatasetError
+from landshift.errors import DatasetError, LandshiftError
 from tests.datasets.toy import toy_pair, write_dataset, write_image
 from tests.scenery import write
 
@@ -135,3 +135,19 @@ def test_labels_that_would_be_nearly_all_change_need_their_coding_stated(root, s
     with pytest.raises(DatasetError, match="not clear which value means no change"):
         loaded(root, stored, THREE)
     np.testing.assert_array_equal(loaded(root, stored, THREE, coding=coding).scenes[0].label, CHANGED)
+
+
+@pytest.mark.parametrize(("nodata", "dtype", "word"), [(0, "uint8", "0"), (-999, "int16", "nodata")])
+def test_one_and_two_over_no_data_must_be_explained(root, nodata, dtype, word):
+    with pytest.raises(DatasetError, match=f"two ways. Add --coding '{word}=unlabelled"):
+        loaded(root, (nodata, 1, 2), THREE, dtype, nodata)
+    split = loaded(root, (nodata, 1, 2), THREE, dtype, nodata, coding=f"{word}=unlabelled,1=no change,2=change")
+    np.testing.assert_array_equal(split.scenes[0].label, np.choose(THREE, (255, 0, 1)))
+
+
+def test_something_must_mean_no_change(root):
+    with pytest.raises(DatasetError, match="every value a change"):
+        loaded(root, (0, 1), CHANGED, coding="0=forest,1=cleared")
+    (root / "dataset.toml").write_text('classes = ["road", "building"]')
+    with pytest.raises(LandshiftError, match='must be "no change", not "road"'):
+        loaded(root, (0, 1, 2), THREE)

@@ -6,7 +6,7 @@ import pytest
 from landshift.datasets.layout import find_dataset, find_split
 from landshift.datasets.loading import load_split
 from landshift.datasets.options import DataOptions
-from landshift.errors import DatasetError
+from landshift.errors import DatasetError, LandshiftError
 from tests.datasets.toy import toy_pair, write_dataset, write_example, write_image
 from tests.scenery import DATA, needs_data
 
@@ -156,14 +156,14 @@ def test_an_unpaired_file_is_named_and_spoils_only_its_split(tmp_path, part, nam
         (lambda root: write_image(root / "test/A/pair1.tif", toy_pair(1)[0]), "same name"),
         (lambda root: (root / "test").rename(root / "spare"), "it has spare, train, val"),
         (lambda root: (root / "test/label").rename(root / "test/x"), "no folder of labels"),
-        (lambda root: (root / "dataset.toml").write_text("pixels = 1"), "pixels: Extra inputs"),
+        (lambda root: (root / "dataset.toml").write_text("pixels = 1"), "pixels: there is no such key"),
         (lambda root: (root / "dataset.toml").write_text("classes = ["), "is not TOML"),
         (lambda root: (root / "captions.json").write_text("[]"), "not a file of captions"),
     ],
 )
 def test_faults_are_named(tmp_path, spoil, cause):
     spoil(write_dataset(tmp_path))
-    with pytest.raises(DatasetError, match=cause):
+    with pytest.raises(LandshiftError, match=cause):
         find_split(tmp_path)
 
 
@@ -204,3 +204,9 @@ def test_a_split_that_lacks_a_date_is_not_passed_over(tmp_path):
     (write_dataset(tmp_path) / "val/B").rename(tmp_path / "val/C")
     with pytest.raises(DatasetError, match="val lacks a folder"):
         find_split(tmp_path, "val")
+
+
+def test_a_name_in_a_subset_that_no_split_has_is_pointed_out(tmp_path, caplog):
+    (tmp_path / "some.txt").write_text("pair0.png\npair3.png\npiar1.png\n")
+    assert names(find_split(write_dataset(tmp_path), "test", DataOptions(subset=tmp_path / "some.txt"))) == ["pair0"]
+    assert "names 1 pair not in the data set, such as piar1" in caplog.text

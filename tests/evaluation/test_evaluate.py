@@ -15,6 +15,7 @@ from landshift.bundles.bundle import open_bundle
 from landshift.cli.app import run
 from landshift.datasets.fingerprints import Fingerprints
 from landshift.datasets.options import DataOptions
+from landshift.errors import SettingError
 from landshift.evaluation.evaluate import evaluate
 from landshift.evaluation.metrics import precision_recall
 from landshift.imagery.raster import read_array
@@ -187,3 +188,8 @@ def test_one_large_pair_may_be_labelled_apart_for_training_and_testing(tmp_path)
     (tmp_path / "dataset.toml").write_text(listed)
     found = evaluate(tmp_path, predictions=write(tmp_path / "map.tif", changed.view(np.uint8)))
     assert (found.pooled.f1, found.pooled.pixels, found.warnings) == (1, 100 * 300, [])
+
+
+def test_a_tile_size_is_refused_where_it_would_do_nothing(tmp_path):
+    with pytest.raises(SettingError, match="--tile is for"):
+        evaluate(write_dataset(tmp_path), model="spectral", tile_px=64)

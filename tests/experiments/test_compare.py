@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from landshift.cli.app import run
+from landshift.datasets.text_files import read_toml
 from landshift.experiments.compare.study import read_study
-from landshift.training.recipe import read_toml
 from tests.datasets.toy import toy_pair, write_dataset, write_example, write_image
 
 STUDIES = sorted((Path(__file__).parents[2] / "recipes/compare").glob("*.toml"))
@@ -133,3 +133,17 @@ def test_nothing_is_trained_where_there_is_no_test_split(tmp_path, capsys):
 def test_a_grid_of_seeds_is_refused_since_its_rows_would_be_the_same(tmp_path, capsys):
     assert run(["compare", str(tmp_path), "--grid", "seed=1,2", "-o", str(tmp_path / "out")]) == 2
     assert "--seeds" in capsys.readouterr().err
+
+
+def test_a_row_starts_from_the_earlier_one_of_its_own_group(tmp_path):
+    rows = [
+        ("a", "first", "buildings"),
+        ("b", "buildings", "buildings"),
+        ("b", "first", "buildings"),
+        ("b", "last", "first"),
+    ]
+    text = "".join(f'[[rows]]\ngroup = "{g}"\nname = "{name}"\ninit = "{init}"\n' for g, name, init in rows)
+    (tmp_path / "study.toml").write_text(text)
+    study = read_study(tmp_path / "study.toml", {}, only=["last"])
+    variants = study.variants()
+    assert [study.start_of(variant) for variant in variants] == [None, None, variants[1], variants[2]]

@@ -1,12 +1,13 @@
 """A bundle's description, and how it is found and opened. Nothing here runs code from one."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from landshift.bundles.preset import is_preset
+from landshift.bundles.preset import PresetCard, is_preset
 from landshift.errors import ModelError, first_fault
 
 CARD_FILE = "model.json"
@@ -55,6 +56,11 @@ class BundleCard(BaseModel):
     scores: dict[str, dict[str, float]] = {}
     """By the data that they were measured on, then by metric."""
 
+    @property
+    def is_light(self) -> bool:
+        """Whether the network is quick and looks only a short way around, so gets large tiles and a second look."""
+        return self.architecture == "compact"
+
 
 @dataclass(frozen=True)
 class Bundle:
@@ -66,16 +72,31 @@ def shipped_names() -> list[str]:
     return sorted(card.parent.name for card in SHIPPED_FOLDER.glob(f"*/{CARD_FILE}"))
 
 
-def open_bundle(name_or_folder: str | Path) -> Bundle:
-    """Open shipped weights by name, or a bundle by its folder."""
-    shipped = isinstance(name_or_folder, str) and name_or_folder in shipped_names()
-    folder = SHIPPED_FOLDER / name_or_folder if shipped else Path(name_or_folder)
+def bundle_folder(model: str | os.PathLike[str]) -> Path:
+    """Of shipped weights by name, or of a bundle by its folder or its model.json."""
+    if isinstance(model, str) and model.lower() in shipped_names():
+        return SHIPPED_FOLDER / model.lower()
+    path = Path(model).expanduser()
+    return path.parent if path.name == CARD_FILE else path
+
+
+def open_bundle(model: str | os.PathLike[str]) -> Bundle:
+    folder = bundle_folder(model)
     if is_preset(folder / CARD_FILE):
         raise ModelError(
             f"{folder} holds settings that `landshift tune` chose, and no network. "
             "Give a folder that `landshift train` wrote, or the name of shipped weights."
         )
     return Bundle(folder, read_card(folder, BundleCard))
+
+
+def is_bundle(folder: Path) -> bool:
+    """Of a network, or of tuned settings."""
+    try:
+        read_card(folder, PresetCard if is_preset(folder / CARD_FILE) else BundleCard)
+    except ModelError:
+        return False
+    return True
 
 
 def read_card(folder: Path, kind: type[Card]) -> Card:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from affine import Affine
 
-from landshift.bundles.bundle import CARD_FILE, open_bundle, shipped_names
+from landshift.bundles.bundle import CARD_FILE, bundle_folder, open_bundle
 from landshift.bundles.preset import is_preset
 from landshift.captions.description import Asking, Description, by_captioner
 from landshift.captions.mapped import Mapped
@@ -127,9 +127,8 @@ def describe(
 
 
 def can_caption(model: Source) -> bool:
-    card_file = Path(model, CARD_FILE)
-    is_bundle = model in shipped_names() or (card_file.is_file() and not is_preset(card_file))
-    return is_bundle and writes_captions(open_bundle(os.fspath(model)).card)
+    card_file = bundle_folder(model) / CARD_FILE
+    return card_file.is_file() and not is_preset(card_file) and writes_captions(open_bundle(model).card)
 
 
 @contextmanager

@@ -81,6 +81,8 @@ def compare(
         require_extra("torch")
         if out is None:
             raise SettingError("This comparison trains networks. Give -o a folder to keep them in.")
+    elif settings:
+        raise SettingError("--set changes the training recipe, and no row is trained. A study's row takes `set`.")
     out = out and out.expanduser()
     with progress_bars() as progress, tempfile.TemporaryDirectory() as scratch:
         found = run(

@@ -24,7 +24,7 @@ def evaluate(
     predictions: Path | None = None,
     split: str | None = None,
     protocol: Literal["detect", "published"] = "detect",
-    tile: int = 256,
+    tile: int | None = None,
     threshold: float | None = None,
     swap_dates: bool = False,
     settings: ModelSettings = (),
@@ -45,7 +45,7 @@ def evaluate(
             file name to sentence.
         split: The split to score; by default test, or all of a data set without splits.
         protocol: detect scores the maps that detect makes; published runs a network as papers do.
-        tile: The side of the published protocol's tiles in pixels; 0 for whole images.
+        tile: The side of the published protocol's tiles in pixels, by default 256; 0 for whole images.
         threshold: In place of the model's own, from 0 to 1.
         swap_dates: Give the later image first.
         bertscore: Also give sentences their BERTScore with this text encoder, such as FacebookAI/roberta-large.
@@ -64,9 +64,9 @@ def evaluate(
     if bertscore and (swap_dates or not has_sentences):
         raise SettingError("--bertscore is for sentences, and there are none to score. Leave it out.")
     both_sources = predictions and model != "auto"
-    if not has_masks and (both_sources or out or settings or swap_dates or threshold is not None):
+    if not has_masks and (both_sources or out or settings or swap_dates or (threshold, tile) != (None, None)):
         raise SettingError(
-            "Only sentences are scored here. Leave out --out, --set, --threshold and --swap-dates, "
+            "Only sentences are scored here. Leave out --out, --set, --threshold, --tile and --swap-dates, "
             "and give one of --model and --predictions."
         )
     masks = sentences = None

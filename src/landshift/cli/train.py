@@ -10,6 +10,7 @@ from landshift.cli.console import print_json, progress_bars, say_facts
 from landshift.cli.data_flags import DataFlags
 from landshift.cli.options import AsJson, NetworkSettings, WithOnnx, parse_typed
 from landshift.datasets.options import AS_FOUND, DataOptions
+from landshift.errors import SettingError
 from landshift.extras import require_extra
 
 
@@ -55,6 +56,8 @@ def train(
         device: auto, cpu or cuda.
         overwrite: Replace a bundle that is already there.
     """
+    if ratio is not None and synthetic is None:
+        raise SettingError("--ratio is of real crops to those of --synthetic. Give that too, or leave it out.")
     require_extra("torch")
     from landshift.training.recipe import read_recipe
 

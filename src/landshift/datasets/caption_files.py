@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from landshift.datasets import listing
-from landshift.datasets.description import read_text
 from landshift.datasets.example import Example
+from landshift.datasets.text_files import read_text
 from landshift.errors import DatasetError, first_fault
 from landshift.imagery.grid import Window
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from landshift.datasets import listing
-from landshift.datasets.description import read_text
 from landshift.datasets.example import Example, Split
+from landshift.datasets.text_files import read_text
 from landshift.results.staging import write_whole
 
 BY_RULE = "rule"

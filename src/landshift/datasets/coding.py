@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from landshift.datasets.listing import plain
 from landshift.datasets.scene import UNLABELLED
+from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError
 
 Key = int | str
@@ -18,7 +18,7 @@ NO_CHANGE, CHANGE, NOT_LABELLED = "no change", "change", "unlabelled"
 
 _MOST_SHOWN = 16
 _OTHERS = "*"
-_NO_CHANGE_NAMES = ("0", "nochange", "unchanged", "background", "stable", "false", "no")
+_NO_CHANGE_NAMES = ("0", "nochange", "unchanged", "background", "stable", "false", "no", "none")
 SAY_THE_CODING = "Say what the values mean, as in --coding '0=no change,1=change,255=unlabelled'."
 
 
@@ -75,6 +75,8 @@ def parse_coding(text: str) -> Coding:
         table |= {key: value, _parsed(key): value}
     if not 1 < len(classes) <= UNLABELLED:
         raise DatasetError(f"The coding '{text}' must name from 1 to 254 classes of change. {SAY_THE_CODING}")
+    if 0 not in table.values() and table[0] != UNLABELLED:
+        raise DatasetError(f"The coding '{text}' makes every value a change. Call one of them 'no change'.")
     return Coding(tuple(classes), table)
 
 

@@ -1,12 +1,12 @@
 """dataset.toml: what a data set says about itself."""
 
-import tomllib
 from pathlib import Path
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator
 
-from landshift.errors import DatasetError, first_fault
+from landshift.datasets.coding import means_no_change
+from landshift.datasets.text_files import read_toml, validated
 
 DESCRIPTION_FILE = "dataset.toml"
 UNSPLIT = "all"
@@ -49,31 +49,22 @@ class Description(BaseModel):
     """The file of captions."""
     pairs: list[ListedPair] = []
 
+    @field_validator("classes")
+    @classmethod
+    def _no_change_first(cls, classes: list[str] | None) -> list[str] | None:
+        if classes and not means_no_change(classes[0]):
+            raise ValueError(f'the first is that of the value 0, and must be "no change", not "{classes[0]}"')
+        return classes
+
 
 def read_description(folder: Path) -> Description:
     """Empty where the folder has none."""
     file = folder / DESCRIPTION_FILE
     if not file.is_file():
         return Description()
-    try:
-        return Description.model_validate(tomllib.loads(read_text(file)))
-    except tomllib.TOMLDecodeError as error:
-        raise DatasetError(f"{file} is not TOML ({error}). Correct that line.") from error
-    except ValidationError as error:
-        raise DatasetError(
-            f"{file}: {first_fault(error)}. Its keys are {', '.join(Description.model_fields)}."
-        ) from error
+    return validated(Description, read_toml(file), str(file), f"Its keys are {', '.join(Description.model_fields)}.")
 
 
 def write_description(folder: Path, description: Description, heading: str = "") -> None:
     text = tomli_w.dumps(description.model_dump(exclude_defaults=True))
     (folder / DESCRIPTION_FILE).write_text(heading + text, encoding="utf-8")
-
-
-def read_text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise DatasetError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
-    except UnicodeError as error:
-        raise DatasetError(f"{file} is not text in UTF-8. Save it as that.") from error

@@ -10,6 +10,7 @@ from landshift.datasets import listing
 from landshift.datasets.description import UNSPLIT, Description
 from landshift.datasets.example import Example
 from landshift.datasets.listing import SPLITS
+from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError
 
 Finders = dict[str, Callable[[], list[Example]]]
@@ -84,7 +85,7 @@ def _parts(folder: Path, about: Description, off_nadir: str) -> Parts | None:
         return None
     # Each date may as well be a folder of one scene's bands, with a single label beside it.
     if label is None:
-        beside = any(listing.plain(entry.stem) in LABEL_NAMES for entry in listing.entries(folder))
+        beside = any(plain(entry.stem) in LABEL_NAMES for entry in listing.entries(folder))
         return None if about.label or beside or about.before or (folder / "cm").is_dir() else Parts(before, after, None)
     return None if listing.is_result(label) else Parts(before, after, label)
 

@@ -58,6 +58,21 @@ def require_background(found: Mapping[Path, Counter[Key]], coding: Coding) -> No
         )
 
 
+def refuse_one_and_two(found: Mapping[Path, Counter[Key]], coding: Coding, zero_is_nodata: Sequence[Path]) -> None:
+    """Over no-data, 1 and 2 are as often no change and change, drawn on samples, as two classes of change."""
+    keys = _summed(found).keys()
+    if keys == {0, 1, 2} and zero_is_nodata:
+        file, rest = zero_is_nodata[0], "0"
+    elif keys == {MISSING, 1, 2} and coding.value_of(1):
+        file, rest = next(iter(found)), "nodata"
+    else:
+        return
+    raise DatasetError(
+        f"{file} has the values 1 and 2, and no data elsewhere, which can be read in two ways. Add --coding "
+        f"'{rest}=unlabelled,1=no change,2=change', or name two classes, as in '{rest}=no change,1=loss,2=gain'."
+    )
+
+
 def _summed(found: Mapping[Path, Counter[Key]]) -> Counter[Key]:
     total = Counter[Key]()
     for counts in found.values():

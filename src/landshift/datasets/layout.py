@@ -1,7 +1,8 @@
 """From a folder, in any layout that landshift knows, to the examples of its splits."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from landshift.datasets import listing
@@ -12,6 +13,7 @@ from landshift.datasets.folders import Finders, folder_splits
 from landshift.datasets.listing import SPLITS
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.places import is_oscd, place_splits
+from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError
 from landshift.imagery.grid import Window
 from landshift.imagery.pairing import check_pixel_size
@@ -76,8 +78,7 @@ class Dataset:
         if captioned:
             examples = [example for example in examples if example.captions]
         if self.subset is not None:
-            names = listing.read_names(self.subset.expanduser())
-            examples = [example for example in examples if {example.name, example.before.stem} & names]
+            examples = [example for example in examples if {example.name, example.before.stem} & self._subset_names]
         if area := self.about.labelled_area:
             area = area if area == WHOLE_AREA else str(self.folder / Path(area).expanduser())
             examples = [replace(example, labelled_area=area) for example in examples]
@@ -85,6 +86,20 @@ class Dataset:
         if about.pixel_size is None and any(map(is_oscd, examples[:1])):
             about = about.model_copy(update={"pixel_size": _OSCD_PIXEL_M})
         return Split(self.folder, name, tuple(examples), about)
+
+    @cached_property
+    def _subset_names(self) -> set[str]:
+        """A list may span the splits, so a name is astray only if it is in none of them."""
+        assert self.subset is not None
+        names, known = listing.read_names(self.subset.expanduser()), set[str]()
+        for split, find in self.finders.items():
+            with suppress(DatasetError):  # its faults are for those who use that split
+                examples = find()
+                if self.about.captions:
+                    examples += with_captions(examples, self.folder / self.about.captions, split, cut=True)
+                known |= {name for example in examples for name in (example.name, example.before.stem)}
+        listing.warn_of_absent(self.subset, frozenset(names - known))
+        return names
 
     def _chosen(self, name: str | None) -> str:
         wanted = listing.split_name(name or "test")
@@ -126,7 +141,7 @@ def _about(folder: Path, options: DataOptions) -> Description:
         key: value for key, value in asdict(options).items() if key in Description.model_fields and value is not None
     }
     if own.captions is None and (file := find_caption_file(folder)):
-        known = {} if own.classes else _PUBLISHED.get(listing.plain(file.stem), {})
+        known = {} if own.classes else _PUBLISHED.get(plain(file.stem), {})
         said = {"captions": file.name, **known, **own.model_dump(exclude_defaults=True, exclude={"pairs"}), **said}
     return own.model_copy(update=said)
 

@@ -4,10 +4,12 @@ import logging
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
-from landshift.datasets.description import read_text
+from landshift.analysis.sentence import counted
 from landshift.datasets.example import Example
+from landshift.datasets.text_files import plain, read_text
 from landshift.errors import DatasetError
 from landshift.results.result import CHANGE_FILE, SUMMARY_FILE
 
@@ -30,10 +32,6 @@ def entries(folder: Path) -> list[Path]:
 
 def subfolders(folder: Path) -> list[Path]:
     return [entry for entry in entries(folder) if entry.is_dir()]
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 def split_name(name: str) -> str:
@@ -78,9 +76,16 @@ def read_names(file: Path) -> set[str]:
 def listed_in(file: Path, examples: Sequence[Example]) -> list[Example]:
     """The examples of a list that should name no others."""
     names = read_names(file)
-    if absent := sorted(names - {example.name for example in examples}):
-        log.warning("Warning: %s names %d pairs that are not there, such as %s.", file, len(absent), absent[0])
+    warn_of_absent(file, frozenset(names - {example.name for example in examples}))
     return [example for example in examples if example.name in names]
+
+
+@lru_cache(maxsize=8)  # a command lists a data set several times, and says this once
+def warn_of_absent(file: Path, names: frozenset[str]) -> None:
+    if names:
+        log.warning(
+            "Warning: %s names %s not in the data set, such as %s.", file, counted(len(names), "pair"), min(names)
+        )
 
 
 def scenes_by_name(names: Sequence[str]) -> list[int]:

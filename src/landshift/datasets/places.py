@@ -10,6 +10,7 @@ from landshift.datasets import listing
 from landshift.datasets.description import UNSPLIT, Description
 from landshift.datasets.example import Example
 from landshift.datasets.folders import AFTER_NAMES, BEFORE_NAMES, LABEL_NAMES, Finders, list_file
+from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError, ImageryError
 from landshift.imagery.image import open_image
 from landshift.results.result import open_result
@@ -57,7 +58,7 @@ def _published_oscd(folders: list[Path], about: Description) -> Finders:
     """Its download has one folder of images, and one of labels for each split."""
 
     def ending(text: str) -> Path | None:
-        return next((folder for folder in folders if listing.plain(folder.name).endswith(text)), None)
+        return next((folder for folder in folders if plain(folder.name).endswith(text)), None)
 
     def cities(images: Path, labels: Path) -> list[Example]:
         return [_city(images / city.name, city, about) for city in listing.subfolders(labels)]
@@ -113,7 +114,7 @@ def _given(folder: Path, name: str) -> Path | None:
 
 
 def _by_stem(paths: Iterable[Path], names: tuple[str, ...]) -> Path | None:
-    named = (path for path in paths if listing.plain(path.stem) in names)
+    named = (path for path in paths if plain(path.stem) in names)
     return next((path for path in named if _is_image(path) or _is_polygons(path)), None)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from landshift.analysis.sentence import counted, percent
 from landshift.datasets.coding import Coding, Key, unknown_value
 from landshift.datasets.example import Example, Split
-from landshift.datasets.inference import decide_coding, require_background
+from landshift.datasets.inference import decide_coding, refuse_one_and_two, require_background
 from landshift.datasets.label_files import distinct
 from landshift.datasets.labels import Label
 from landshift.datasets.layout import Dataset
@@ -78,6 +78,7 @@ class _Found:
     whole: bool
     """Whether the counts are those on the pair's grid, so that it need not be opened."""
     model_labelled: bool
+    zero_is_nodata: bool
 
 
 def survey_splits(
@@ -95,6 +96,9 @@ def survey_splits(
     coding = decide_coding(others | counts, about.classes, about.coding)
     if not about.coding and len(about.classes or ()) <= 2:
         require_background(others | counts, coding)
+        refuse_one_and_two(
+            others | counts, coding, [file for file, one in found.items() if file and one.zero_is_nodata]
+        )
     return [
         _measured(split, coding.merged() if binary or len(about.classes or ()) == 2 else coding, found)
         for split in splits
@@ -115,7 +119,8 @@ def _look(example: Example, class_field: str | None) -> _Found:
     with Label(example, class_field) as label:
         grid = label.raster.raster.grid if label.raster and not label.polygons else None
         whole = grid is not None and not grid.placed and max(grid.window.shape) <= WHOLE_UP_TO_PX
-        return _Found(label.count(), whole, label.model_labelled)
+        zero_is_nodata = label.raster is not None and label.raster.raster.nodata[0] == 0
+        return _Found(label.count(), whole, label.model_labelled, zero_is_nodata)
 
 
 def _sample_of_others(dataset: Dataset, surveyed: set[str]) -> dict[Path, Counter[Key]]:

@@ -24,7 +24,7 @@ _LOSS_OF_PLANTS = (FOREST_LOSS.name, VEGETATION_LOSS.name)
 
 class NetworkSettings(EngineSettings):
     second_look: bool | None = None
-    """By default for the compact network, which is quick and looks only a short way around."""
+    """By default for a light network."""
 
 
 class Network:
@@ -47,14 +47,13 @@ class Network:
 
     def fit(self, pair: Pair) -> "FittedNetwork":
         card = self.bundle.card
-        compact = card.architecture == "compact"
         feed = Feed.fit(pair, self.info.bands, card.pixel_size_m)
-        tile_px = feed.tile_px(1024 if compact else 512)
+        tile_px = feed.tile_px(1024 if card.is_light else 512)
         named = zip(range(1, 255), card.classes[1:], cycle(PALETTE))
         classes = tuple(ChangeClass(value, name, colour, name in _LOSS_OF_PLANTS) for value, name, colour in named)
         margin_px = card.margin_px // STRIDE_PX * feed.unit_px
         engine = open_engine(self.bundle, self._settings, self._device, one_tile=max(pair.grid.window.shape) <= tile_px)
-        second_look = compact if self._settings.second_look is None else self._settings.second_look
+        second_look = card.is_light if self._settings.second_look is None else self._settings.second_look
         plan = Plan(
             classes,
             card.threshold,

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
-from landshift.bundles.bundle import CARD_FILE, open_bundle, read_card, shipped_names
+from landshift.bundles.bundle import CARD_FILE, bundle_folder, open_bundle, read_card, shipped_names
+from landshift.bundles.devices import check_device
 from landshift.bundles.preset import PresetCard, is_preset
 from landshift.detectors.anychange.detector import AnyChange
 from landshift.detectors.indices import BurnRatioDifference, NdviDifference
@@ -13,7 +13,7 @@ from landshift.detectors.network import Network
 from landshift.detectors.preset import Preset
 from landshift.detectors.protocol import Detector
 from landshift.detectors.spectral.detector import Spectral
-from landshift.errors import ModelError, SettingError
+from landshift.errors import ModelError
 
 _UNTRAINED: dict[str, Callable[[Mapping[str, Any], str], Detector]] = {
     "spectral": lambda settings, _: Spectral(settings),
@@ -31,20 +31,16 @@ def open_detector(
     model: str | os.PathLike[str], settings: Mapping[str, Any] | None = None, device: str = "auto"
 ) -> Detector:
     """`model` is a name or a bundle's folder."""
-    if device not in ("auto", "cpu", "cuda"):
-        raise SettingError(f"--device {device} is not known. Choose auto, cpu or cuda.")
+    check_device(device)
     settings = settings or {}
     name = model.lower() if isinstance(model, str) else None
     if name in _UNTRAINED:
         return _UNTRAINED[name](settings, device)
-    if name in shipped_names():
-        return Network(open_bundle(name), settings, device)
-    folder = Path(model).expanduser()
+    folder = bundle_folder(model)
     if not folder.exists():
         raise ModelError(
             f"There is no model '{model}'. Choose auto, {', '.join(model_names())}, or the folder of a bundle."
         )
-    folder = folder.parent if folder.name == CARD_FILE else folder
     if not is_preset(folder / CARD_FILE):
         return Network(open_bundle(folder), settings, device)
     card = read_card(folder, PresetCard)

@@ -15,9 +15,9 @@ from landshift.datasets.coding import CHANGE, NO_CHANGE
 from landshift.datasets.example import Example
 from landshift.datasets.labels import Label
 from landshift.datasets.layout import find_dataset
-from landshift.datasets.listing import plain
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.survey import require_change, survey_splits
+from landshift.datasets.text_files import plain
 from landshift.detectors.network import Network
 from landshift.detectors.registry import open_detector
 from landshift.errors import SettingError
@@ -65,7 +65,7 @@ class Bench:
         model: str | Path = "auto",
         predictions: Path | None = None,
         protocol: Protocol = "detect",
-        tile_px: int = PUBLISHED_TILE_PX,
+        tile_px: int | None = None,
         threshold: float | None = None,
         swap_dates: bool = False,
         settings: Mapping[str, Any] | None = None,
@@ -79,6 +79,8 @@ class Bench:
             raise SettingError(
                 f"--threshold is {threshold:g}. Give a score above 0 and at most 1, with --protocol detect."
             )
+        if tile_px is not None and (protocol != "published" or predictions is not None):
+            raise SettingError("--tile is for a network under --protocol published. Add that, or leave it out.")
         source: MapSource
         if predictions is not None:
             if not is_auto(model) or settings or swap_dates or threshold:
@@ -91,7 +93,7 @@ class Bench:
             warnings = self._seen.against_bundle(bundle) if bundle else []
             source = DetectedMaps(model, settings or {}, device, threshold, coregister=protocol == "detect")
             if bundle and protocol == "published":
-                source = _published(bundle, tile_px, device, settings)
+                source = _published(bundle, PUBLISHED_TILE_PX if tile_px is None else tile_px, device, settings)
         warnings += self._split_warnings
         started = time.perf_counter()
         tallies = self._tally(source, swap_dates, workers, look)

@@ -1,22 +1,21 @@
 """evaluation.html: the scores, the confusion matrix and the worst error maps, on one offline page."""
 
-import base64
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from landshift.datasets.example import Example
 from landshift.evaluation.captions.evaluate import CaptionEvaluation
 from landshift.evaluation.captions.scores import CAPTION_TITLES
-from landshift.evaluation.error_maps import COLOURS, Picture, date_pictures, error_map
+from landshift.evaluation.error_maps import COLOURS, date_pictures, error_map
 from landshift.evaluation.evaluation import Evaluation
 from landshift.evaluation.metrics import SCORE_TITLES
 from landshift.evaluation.tally import Masks
 from landshift.results.pages import page_templates
+from landshift.results.pictures import data_url
 from landshift.results.staging import staged_folder
 
 PAGE_FILE, SCORES_FILE = "evaluation.html", "evaluation.json"
@@ -33,13 +32,13 @@ class Page:
         """Keep the error maps with the most wrong pixels."""
         wrong = sum(int(np.count_nonzero(errors)) for errors in masks.errors()[1:]) * masks.step_px**2
         if len(self._worst) < MOST_CASES or wrong > self._worst[-1][0]:
-            self._worst.append((wrong, masks.example, _data_url(error_map(masks), "png")))
+            self._worst.append((wrong, masks.example, data_url(error_map(masks)[..., ::-1], "png")))
             self._worst = sorted(self._worst, key=lambda case: -case[0])[:MOST_CASES]
 
     def write(self, found: Evaluation, sentences: CaptionEvaluation | None = None) -> None:
         templates = page_templates("landshift.evaluation")
         cases = [
-            (example.name, [_data_url(date, "jpeg") for date in dates], errors)
+            (example.name, [data_url(date[..., ::-1], "jpeg") for date in dates], errors)
             for _, example, errors in self._worst
             for dates in [date_pictures(found.labels.files, example, _LONGEST_SIDE_PX)]
         ]
@@ -68,8 +67,3 @@ def staged_page(out: Path | None, *, overwrite: bool) -> Iterator[Page | None]:
 
 def _is_ours(folder: Path) -> bool:
     return (folder / SCORES_FILE).is_file() and b'"protocol_detail"' in (folder / SCORES_FILE).read_bytes()
-
-
-def _data_url(picture: Picture, kind: str) -> str:
-    encoded = cv2.imencode(f".{kind}", picture[..., ::-1])[1]
-    return f"data:image/{kind};base64,{base64.b64encode(encoded.tobytes()).decode()}"

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from landshift.bundles.bundle import open_bundle
 from landshift.detectors.feed import STRIDE_PX, Feed
-from landshift.errors import ModelError, ResultError, SettingError
+from landshift.errors import ModelError, SettingError
 from landshift.imagery.bands import display_bands
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pairing import Reading, Source, open_pair, prepare
@@ -21,6 +21,7 @@ from landshift.nn import load
 from landshift.nn.scoring import Scorer
 from landshift.pipeline.choice import require_bands
 from landshift.results.pictures import encoded
+from landshift.results.staging import refuse_to_replace_file, write_whole
 
 Picture = NDArray[np.uint8]
 """(row, col, channel), in OpenCV's order."""
@@ -51,8 +52,7 @@ def draw_heat_maps(
     """Write a PNG. `window` is a square's column, row and side in pixels; by default the central tile."""
     if out.suffix.lower() != ".png":
         raise SettingError(f"{out} must be a .png file. Change -o.")
-    if out.exists() and not overwrite:
-        raise ResultError(f"{out} already exists. Add --overwrite to replace it.")
+    refuse_to_replace_file(out, overwrite=overwrite)
     bundle = open_bundle(model)
     bands = tuple(bundle.card.bands)
     with open_pair(before, after, reading or Reading()) as opened:
@@ -81,10 +81,7 @@ def draw_heat_maps(
     panels["change"] = np.repeat((score >= bundle.card.threshold)[..., None] * np.uint8(255), 3, axis=2)
     panels |= {name: _coloured(_normalised(response), later) for name, response in responses.items()}
     sheet = _sheet({name: panel[: kept[0], : kept[1]] for name, panel in panels.items()}, next(iter(prompts), None))
-    try:
-        out.write_bytes(encoded(sheet, "png"))
-    except OSError as error:
-        raise ResultError(f"{out} could not be written: {error.strerror}. Choose another place with -o.") from error
+    write_whole(out, encoded(sheet, "png"))
     return HeatMaps(part, list(responses), next(iter(prompts), None))
 
 

@@ -22,6 +22,8 @@ class Compact(nn.Module):
     """
 
     default_learning_rate = 4e-3
+    quantises = True
+    records_as_cuda_graph = True
 
     def __init__(
         self,
@@ -52,6 +54,7 @@ class Compact(nn.Module):
         self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in pairwise(widths))
         # Each cell predicts its own 4×4 pixels, so no convolution runs at full resolution.
         self.kinds = _Kinds(self.encoder.channels[-1], widths[0], classes - 1) if ordered and classes > 2 else None
+        self.kinds_stride = FINEST_STRIDE if self.kinds else 1
         self.head = nn.Conv2d(widths[0], (1 if self.kinds else classes - 1) * FINEST_STRIDE**2, 3, padding=1)
 
     def stages(self) -> dict[str, nn.Module]:

@@ -3,15 +3,15 @@
 import torch
 from torch import nn
 
+from landshift.bundles.devices import check_device
 from landshift.errors import SettingError
 from landshift.nn.registry import is_built_in
 
 
 def choose_device(name: str) -> torch.device:
+    check_device(name)
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if name not in ("cpu", "cuda"):
-        raise SettingError(f"--device {name} is not known. Choose auto, cpu or cuda.")
     if name == "cuda" and not torch.cuda.is_available():
         raise SettingError("--device cuda was asked for, but torch finds no CUDA GPU. Use --device cpu.")
     return torch.device(name)

@@ -1,15 +1,20 @@
 """From pixel values to a network's input, and from its logits to a score."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from landshift.bundles.bundle import Normalisation
-from landshift.nn.compact import FINEST_STRIDE, Compact
+from landshift.errors import ModelError
 
 CENTRE = 128
 SPREAD = 64
 """Networks take (value - CENTRE) / SPREAD in every band, so an 8-bit graph can use the pixels as they are."""
+
+Heads = tuple[Tensor, Tensor | None]
+"""The log odds of change, and the logits of its kinds if there are several."""
 
 
 def normalise(values: Tensor) -> Tensor:
@@ -25,6 +30,23 @@ def change_logit(logits: Tensor) -> Tensor:
     """(N, classes, H, W) to the log odds (N, 1, H, W) of any change."""
     none, kinds = logits[:, :1].float(), logits[:, 1:].float()
     return (kinds if kinds.shape[1] == 1 else kinds.logsumexp(1, keepdim=True)) - none
+
+
+def split_logits(logits: Tensor) -> Heads:
+    if not isinstance(logits, Tensor) or logits.ndim != 4 or logits.shape[1] < 2:
+        raise ModelError(
+            "A network must give logits as N×classes×H×W, with a channel for no change. Correct its forward."
+        )
+    return change_logit(logits), logits[:, 1:] if logits.shape[1] > 2 else None
+
+
+def heads_of(net: Any, before: Tensor, after: Tensor) -> Heads:
+    """A network whose kinds are coarser than its pixels gives them apart, which spares a softmax for every pixel."""
+    return net.change_and_kinds(before, after) if _kinds_stride(net) > 1 else split_logits(net(before, after))
+
+
+def _kinds_stride(net: nn.Module) -> int:
+    return getattr(net, "kinds_stride", 1)
 
 
 class Scorer(nn.Module):
@@ -44,18 +66,14 @@ class Scorer(nn.Module):
 
     def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor, ...]:
         """uint8 (1, band, H, W) to `score` (1, H, W), and `kind` if there are several kinds of change."""
-        dates = self.normalised(before), self.normalised(after)
-        if isinstance(self.net, Compact) and self.net.kinds:  # spares a softmax for every pixel
-            change, kinds = self.net.change_and_kinds(*dates)
-            kind = (kinds.argmax(1, keepdim=True) + 1).to(torch.uint8)  # type: ignore[union-attr]
-            return change.float().sigmoid().squeeze(1), functional.interpolate(
-                kind, scale_factor=float(FINEST_STRIDE)
-            ).squeeze(1)
-        logits = self.net(*dates)
-        score = change_logit(logits).sigmoid().squeeze(1)
-        if logits.shape[1] == 2:
+        change, kinds = heads_of(self.net, self.normalised(before), self.normalised(after))
+        score = change.float().sigmoid().squeeze(1)
+        if kinds is None:
             return (score,)
-        return score, (logits[:, 1:].argmax(1) + 1).to(torch.uint8)
+        kind = (kinds.argmax(1, keepdim=True) + 1).to(torch.uint8)
+        if (stride := _kinds_stride(self.net)) > 1:
+            kind = functional.interpolate(kind, scale_factor=float(stride))
+        return score, kind.squeeze(1)
 
     def normalised(self, values: Tensor) -> Tensor:
         if self.mean_and_std is None:

@@ -11,7 +11,6 @@ from landshift.bundles.bundle import BundleCard
 from landshift.bundles.runtime import open_session
 from landshift.datasets.scene import Scene
 from landshift.detectors.second_look import look_twice
-from landshift.nn.compact import Compact
 from landshift.nn.mci.network import MCI
 from landshift.nn.scoring import is_usual
 from landshift.nn.weights import stored_tensors
@@ -42,7 +41,7 @@ def finished_bundle(
 ) -> tuple[BundleCard, dict[str, Tensor], Graph]:
     """`scenes` are those of validation."""
     device, bands, classes = next(net.parameters()).device, len(draft.bands), len(draft.classes)
-    quantised = onnx and isinstance(net, Compact) and is_usual(draft.normalisation)
+    quantised = onnx and getattr(net, "quantises", False) and is_usual(draft.normalisation)
     tensors = stored_tensors(net.state_dict(), small=quantised)
     # The graph is made from the rounded weights, so that both files hold one network.
     net = net.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
@@ -52,12 +51,13 @@ def finished_bundle(
         kept = caption_measures(describe_scenes(net.to(device), draft.normalisation, scenes))
     if quantised:
         model = export_onnx(net, bands=bands, classes=classes)
-        exact = _validated(model.SerializeToString(), "float32", scenes)
-        fast = _validated(quantise(model, _calibration_samples(table, recipe)).SerializeToString(), "int8", scenes)
+        exact = _validated(model.SerializeToString(), "float32", draft, scenes)
+        integers = quantise(model, _calibration_samples(table, recipe))
+        fast = _validated(integers.SerializeToString(), "int8", draft, scenes)
         graph = fast if fast.validation.confusion.f1 >= exact.validation.confusion.f1 - INT8_F1_TOLERANCE else exact
     else:
         predict = torch_predictor(net.to(device), draft.normalisation)
-        validation = validate(_twice(predict) if isinstance(net, Compact) else predict, scenes)
+        validation = validate(_as_detect_runs(predict, draft), scenes)
         exported = (
             export_if_possible(net.cpu(), bands=bands, classes=classes, normalisation=draft.normalisation)
             if onnx
@@ -74,14 +74,18 @@ def finished_bundle(
     return draft.model_copy(update=decided), tensors, graph
 
 
-def _validated(onnx: bytes, number_type: Literal["int8", "float32"], scenes: Sequence[Scene]) -> Graph:
+def _validated(
+    onnx: bytes, number_type: Literal["int8", "float32"], card: BundleCard, scenes: Sequence[Scene]
+) -> Graph:
     session = open_session(onnx, threads=torch.get_num_threads())
-    predict = _twice(lambda before, after: session.run(["score"], {"before": before, "after": after})[0])
+    predict = _as_detect_runs(lambda before, after: session.run(["score"], {"before": before, "after": after})[0], card)
     return Graph(onnx, number_type, validate(predict, scenes))
 
 
-def _twice(predict: Predict) -> Predict:
-    """As `detect` runs the compact network, so that the threshold is chosen for that."""
+def _as_detect_runs(predict: Predict, card: BundleCard) -> Predict:
+    """So that the threshold is chosen for that."""
+    if not card.is_light:
+        return predict
     return lambda before, after: look_twice(lambda *dates: {"score": predict(*dates)}, before, after)["score"]
 
 

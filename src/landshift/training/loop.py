@@ -12,7 +12,6 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 
 from landshift.errors import SettingError
-from landshift.nn.compact import Compact
 from landshift.progress import Progress
 from landshift.training.batches import draw_batch
 from landshift.training.captions.lessons import Lesson
@@ -105,7 +104,8 @@ class Loop:
                 yield draw()
 
         # Larger networks keep a GPU busy anyway, and others' code may do what a CUDA graph cannot record.
-        if not (pieces == 1 and self.sampler.device.type == "cuda" and isinstance(self.learner.net, Compact)):
+        records = getattr(self.learner.net, "records_as_cuda_graph", False)
+        if not (records and pieces == 1 and self.sampler.device.type == "cuda"):
             return lambda: self.learner.learn(batches())
         replay = replayable(lambda: self.learner.learn([draw()]))
 

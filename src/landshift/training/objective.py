@@ -10,13 +10,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from landshift.bundles.bundle import Normalisation
-from landshift.errors import ModelError
-from landshift.nn.compact import Compact
 from landshift.nn.layers import resized
 from landshift.nn.mci.captions import View
 from landshift.nn.mci.vocabulary import NULL
 from landshift.nn.registry import is_built_in
-from landshift.nn.scoring import Scorer, change_logit
+from landshift.nn.scoring import Scorer, heads_of, split_logits
 from landshift.training.captions.lessons import Lesson
 from landshift.training.crops import ANY_KIND, Batch
 from landshift.training.losses import USUAL_LOSS, mask_loss
@@ -56,11 +54,10 @@ class Objective(nn.Module):
         with self.autocast():
             if self.own_loss:
                 return {"mask": net.training_loss(*dates, _class_values(batch))}
-            if isinstance(net, Compact) and net.kinds:
-                heads = [net.change_and_kinds(*dates)]
+            if hasattr(net, "training_logits"):
+                heads = [split_logits(logits) for logits in net.training_logits(*dates)]
             else:
-                each = net.training_logits(*dates) if hasattr(net, "training_logits") else [net(*dates)]
-                heads = [_split(logits) for logits in each]
+                heads = [heads_of(net, *dates)]
         return {"mask": torch.stack([self._loss(change, kinds, batch) for change, kinds in heads]).sum()}
 
     def view(self, batch: Batch) -> View:
@@ -76,7 +73,7 @@ class Objective(nn.Module):
             words = net.word_logits(view, tokens[..., :-1])
         caption = functional.cross_entropy(words.float().flatten(0, 2), tokens[..., 1:].flatten(), ignore_index=NULL)
         if both and logits is not None and isinstance(shown, Batch):
-            return {"mask": self._loss(*_split(logits), shown), "caption": caption}
+            return {"mask": self._loss(*split_logits(logits), shown), "caption": caption}
         return {"caption": caption}
 
     def _dates(self, batch: Batch) -> list[Tensor]:
@@ -95,14 +92,6 @@ class Objective(nn.Module):
         told = (label >= 0.5) & (kind > 0) & (kind != ANY_KIND)
         each = functional.cross_entropy(kinds.float(), ((kind - 1) * told)[:, 0].long(), reduction="none")
         return loss + _KIND_WEIGHT * (each * told[:, 0]).sum() / told.sum().clamp(min=1)
-
-
-def _split(logits: Tensor) -> tuple[Tensor, Tensor | None]:
-    if not isinstance(logits, Tensor) or logits.ndim != 4 or logits.shape[1] < 2:
-        raise ModelError(
-            "A network must give logits as N×classes×H×W, with a channel for no change. Correct its forward."
-        )
-    return change_logit(logits), logits[:, 1:] if logits.shape[1] > 2 else None
 
 
 def _class_values(batch: Batch) -> Tensor:

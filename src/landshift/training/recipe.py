@@ -1,13 +1,13 @@
 """The recipe: everything about a training run but the data, as read from TOML."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from landshift.bundles.bundle import Normalisation
+from landshift.datasets.text_files import read_toml, validated
 from landshift.errors import SettingError
 
 USUAL_ARCHITECTURE = "compact"
@@ -15,7 +15,6 @@ CAPTIONING_ARCHITECTURE = "mci"
 _OWN_RECIPES = {CAPTIONING_ARCHITECTURE: Path(__file__).parent / "captions" / "slim.toml"}
 _KEYS = "docs/training.md lists the keys and their values."
 
-Table = TypeVar("Table", bound=BaseModel)
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 LossName = Literal["cross_entropy", "dice", "focal", "contrastive", "lovasz"]
@@ -240,26 +239,5 @@ def read_recipe(file: Path | None, architecture: str | None = None) -> Recipe:
     return _validate(read_toml(file) if file else {}, f"The recipe {file}")
 
 
-def read_toml(file: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SettingError(f"The recipe {file} cannot be read ({error.strerror}). Check its path.") from error
-    except ValueError as error:
-        raise SettingError(f"The recipe {file} is not TOML in UTF-8 ({error}). Correct it.") from error
-
-
 def _validate(table: dict[str, Any], source: str) -> Recipe:
     return validated(Recipe, table, source, _KEYS)
-
-
-def validated(kind: type[Table], table: dict[str, Any], source: str, way_out: str) -> Table:
-    try:
-        return kind.model_validate(table)
-    except ValidationError as error:
-        faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc'])) or 'stages'}: "
-            + ("there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"])
-            for fault in error.errors()
-        )
-        raise SettingError(f"{source} cannot be used ({faults}). {way_out}") from error

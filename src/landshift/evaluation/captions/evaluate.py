@@ -14,13 +14,13 @@ from landshift.bundles.bundle import open_bundle
 from landshift.captions.describe import can_caption
 from landshift.captions.places import caption_windows
 from landshift.captions.trained import Captioner, open_captioner
-from landshift.datasets.description import read_text
 from landshift.datasets.example import Example, Split
 from landshift.datasets.layout import find_dataset
 from landshift.datasets.listing import bare_name
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.pictures import fit_feed
 from landshift.datasets.survey import survey_splits
+from landshift.datasets.text_files import read_text
 from landshift.errors import DatasetError
 from landshift.evaluation.captions.scores import METEOR_VARIANT, CaptionScores, score_by_group
 from landshift.evaluation.captions.words import split_words

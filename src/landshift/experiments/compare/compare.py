@@ -81,6 +81,8 @@ def _check(study: Study, variants: Sequence[Variant]) -> None:
         row = variant.row
         if row.trained:
             study.recipe_for(variant, 0)
+            if row.init and not study.start_of(variant):
+                open_detector(row.init)
         elif row.model and not is_auto(row.model):
             open_detector(row.model, row.set | variant.point)
         for path in (row.predictions, row.on, row.synthetic):

@@ -1,12 +1,12 @@
 """Each row's model: found, or trained unless it has been."""
 
 import logging
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from landshift.bundles.bundle import CARD_FILE, SHIPPED_FOLDER, shipped_names
+from landshift.bundles.bundle import CARD_FILE, bundle_folder
 from landshift.datasets.description import DESCRIPTION_FILE
 from landshift.datasets.layout import find_dataset
 from landshift.datasets.options import DataOptions
@@ -39,7 +39,6 @@ class Models:
     store: Store
     device: str
     progress: Progress
-    _by_name: dict[str, Variant] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._data_stamp = cache(data_stamp)
@@ -48,8 +47,8 @@ class Models:
         row = variant.row
         start = None
         if row.init:
-            start = self.get(self._by_name[row.init], seed) if row.init in self._by_name else Model(row.init)
-        self._by_name.setdefault(variant.name, variant)
+            earlier = self.study.start_of(variant)
+            start = self.get(earlier, seed) if earlier else Model(row.init)
         if row.model and row.tune:
             return self._tuned(variant, row.model, row.tune, seed)
         if not row.trained:
@@ -115,5 +114,5 @@ def data_stamp(dataset: Path, data: DataOptions) -> tuple[object, ...]:
 
 def model_stamp(source: str) -> str:
     """A name alone stands for a detector that has no files."""
-    path = SHIPPED_FOLDER / source if source in shipped_names() else Path(source)
+    path = bundle_folder(source)
     return content_stamp(path) if path.exists() else source

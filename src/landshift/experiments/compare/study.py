@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from landshift.datasets.text_files import read_toml, validated
 from landshift.errors import SettingError
-from landshift.training.recipe import Positive, Recipe, read_recipe, read_toml, validated
+from landshift.training.recipe import Positive, Recipe, read_recipe
 
 MOST_RUNS = 2000
 _ARCHITECTURE = "network.architecture"
@@ -42,11 +43,13 @@ class Row(BaseModel):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        trains = self.train or self.recipe or self.on or self.init or self.synthetic
+        trains = self.train or self.recipe or self.on or self.init or self.synthetic or self.off_nadir
         if sum(map(bool, (self.model, self.predictions, trains))) > 1:
             raise ValueError("a row has a model, predictions or keys for training, but only one of the three")
         if self.tune and not self.model:
             raise ValueError("tune needs a model")
+        if self.predictions and (self.set or self.grid):
+            raise ValueError("predictions are scored as they are, and take no set or grid")
         if not all(isinstance(values, list) and values for values in flattened(self.grid).values()):
             raise ValueError("each key of a grid needs a list of values")
         return self
@@ -99,6 +102,12 @@ class Study(BaseModel):
             raise SettingError("There is nothing to compare. Give --model, --predictions, --arch, --grid or a study.")
         return [*found.values()]
 
+    def start_of(self, variant: Variant) -> Variant | None:
+        """The earlier row that its `init` names: that of its own group, if several have the name."""
+        variants = self.variants()
+        named = [one for one in variants[: variants.index(variant)] if one.name == variant.row.init]
+        return next((one for one in named if one.row.group == variant.row.group), next(iter(named), None))
+
     def amended(
         self, rows: list[dict[str, Any]], train: dict[str, Any], *, seeds: int | None, **options: Any
     ) -> "Study":
@@ -127,7 +136,7 @@ class Study(BaseModel):
 def read_study(file: Path | None, given: Mapping[str, str], only: Sequence[str] = ()) -> Study:
     """With its inputs filled in, and its paths taken from where the file lies. `only` names groups or rows."""
     table = read_toml(file) if file else {}
-    if file and "rows" not in table and table.keys() - Study.model_fields.keys():  # a recipe for train
+    if file and "rows" not in table and table.keys() & Recipe.model_fields.keys():  # a recipe for train
         table = {"recipe": file.name}
     study = _validated(table, f"The study {file}")
     if unknown := sorted(given.keys() - study.inputs.keys()):
@@ -137,7 +146,8 @@ def read_study(file: Path | None, given: Mapping[str, str], only: Sequence[str] 
         raise SettingError(f"--only {unknown[0]}: the study's groups and rows are {'; '.join(names)}.")
     wanted = {name.lower() for name in only}
     chosen = [row for row in study.rows if not wanted or wanted & {row.group.lower(), row.name.lower()}]
-    needed = {row.init for row in chosen}
+    for row in reversed(study.rows):
+        chosen += [row] * any(row.name == later.init for later in chosen)
 
     def located(text: str | None) -> str | None:
         if text and text[0] + text[-1] == "{}":
@@ -148,9 +158,7 @@ def read_study(file: Path | None, given: Mapping[str, str], only: Sequence[str] 
 
     paths = ("model", "predictions", "recipe", "on", "init", "synthetic")
     rows = [
-        row.model_copy(update={key: located(getattr(row, key)) for key in paths})
-        for row in study.rows
-        if row in chosen or row.name in needed
+        row.model_copy(update={key: located(getattr(row, key)) for key in paths}) for row in study.rows if row in chosen
     ]
     return study.model_copy(update={"rows": rows, "recipe": located(study.recipe)})
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import matplotlib
 
-from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE, BundleCard, read_card
-from landshift.bundles.preset import PresetCard, is_preset
+from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE, BundleCard, is_bundle
+from landshift.bundles.preset import PresetCard
 from landshift.datasets.fingerprints import FINGERPRINTS_FILE
 from landshift.datasets.layout import find_split
 from landshift.datasets.options import AS_FOUND, DataOptions
@@ -19,7 +19,7 @@ from landshift.detectors.network import Network
 from landshift.detectors.preset import Preset
 from landshift.detectors.protocol import Detector
 from landshift.detectors.registry import open_detector
-from landshift.errors import ModelError, SettingError
+from landshift.errors import SettingError
 from landshift.evaluation.evaluate import Bench
 from landshift.evaluation.evaluation import Evaluation
 from landshift.experiments.tune.plot import plot_search
@@ -76,7 +76,7 @@ def tune(
         )
 
     owned = (*_OF_A_NETWORK, PLOT_FILE, TRIALS_FILE, CARD_FILE)
-    with staged_folder(out, overwrite=overwrite, owned=owned, is_ours=_is_bundle) as folder, _said_once():
+    with staged_folder(out, overwrite=overwrite, owned=owned, is_ours=is_bundle) as folder, _said_once():
         bench = Bench(dataset, split, data, progress)
 
         def score(more: Mapping[str, Any]) -> tuple[Evaluation, bool]:
@@ -170,11 +170,3 @@ def _write_trials(file: Path, found: Search) -> None:
         for number, trial in enumerate(found.trials, 1)
     )
     write_table(file, [header, *rows])
-
-
-def _is_bundle(folder: Path) -> bool:
-    try:
-        read_card(folder, PresetCard) if is_preset(folder / CARD_FILE) else read_card(folder, BundleCard)
-    except ModelError:
-        return False
-    return True
