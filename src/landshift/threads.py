@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -17,6 +18,10 @@ def available_cores() -> int:
 
 def ordered_map(work: Callable[[Item], Answer], items: Iterable[Item], workers: int) -> Iterator[Answer]:
     """Like `map`. The workers run only a little ahead of the caller, who may meanwhile write."""
+    # A new thread has to build PROJ's state anew, which takes as long as mapping a small pair.
+    if workers == 1 or (isinstance(items, Sized) and len(items) == 1):
+        yield from map(work, items)
+        return
     pool = ThreadPoolExecutor(workers, thread_name_prefix="landshift")
     pending: deque[Future[Answer]] = deque()
     try:
@@ -28,3 +33,13 @@ def ordered_map(work: Callable[[Item], Answer], items: Iterable[Item], workers: 
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Answer], workers: int) -> Iterator[Callable[[], Answer]]:
+    """Start the work on a thread of its own, if there is more than one worker. Yields a call for its answer."""
+    if workers == 1:
+        yield work
+        return
+    with ThreadPoolExecutor(1, thread_name_prefix="landshift") as pool:
+        yield pool.submit(copy_context().run, work).result

@@ -1,6 +1,7 @@
 """Each region's shape against scikit-image, scipy's distance transform, shapely and pyproj."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,11 +15,9 @@ from scipy import ndimage
 from skimage.measure import regionprops
 
 from landshift.analysis import runs
-from landshift.analysis.outlines import trace
 from landshift.analysis.patches import Patches
-from landshift.analysis.regions import find_pieces, join
-from landshift.analysis.shapes import Ruler
 from landshift.imagery.grid import Grid
+from tests.analysis.outlined import outlined
 from tests.scenery import GRID, UTM, in_degrees, texture
 
 PAGE = np.array(
@@ -27,15 +26,9 @@ PAGE = np.array(
 
 
 def measured(mask, grid, tile_px=64):
-    found = []
-    for tile in grid.window.tiles(tile_px):
-        part = np.ascontiguousarray(mask[tile.within(grid.window)])
-        if part.any():
-            found.append(find_pieces(tile, part, part, part.view(np.uint8), [1], None))
-    regions = join([pieces for pieces, _ in found], grid.window, tile_px, 1)
-    corners = [regions.in_parts(inner, regions.offsets[pieces.window]) for pieces, inner in found]
-    corners = np.concatenate([*corners, regions.in_parts(regions.border_corners, 0)])
-    return Ruler(grid, grid.window).measure(corners, regions.region_of_part), trace(corners, regions.region_of_part)[1]
+    fields, outlines, _ = outlined(mask, grid, tile_px)
+    shapes = {name.removesuffix("_px").removesuffix("_m"): values for name, values in fields.items()}
+    return SimpleNamespace(**shapes), outlines
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -14,7 +14,7 @@ from scipy import ndimage
 
 import landshift
 from landshift.detectors.spectral.detector import Spectral
-from landshift.pipeline import outputs
+from landshift.pipeline import outlining
 from tests.scenery import (
     CLEARING,
     GRID,
@@ -103,7 +103,7 @@ def small_tiles(monkeypatch):
         monkeypatch.setattr(
             Spectral, "fit", lambda *given: replace(f := fit(*given), plan=replace(f.plan, tile_px=256))
         )
-        monkeypatch.setattr(outputs, "_CORNERS_PER_BATCH", 100)
+        monkeypatch.setattr(outlining, "_CORNERS_PER_BATCH", 100)
 
     return use
 

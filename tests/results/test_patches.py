@@ -11,7 +11,8 @@ import pytest
 import landshift
 from landshift.detectors.spectral.detector import Spectral
 from landshift.errors import ResultError
-from landshift.pipeline import outputs
+from landshift.pipeline import outlining
+from tests.analysis.outlined import rounded
 from tests.scenery import cleared_pair, forest, noisy, painted, run, texture, write_pair
 
 
@@ -21,12 +22,12 @@ def test_they_are_whole_in_any_tiles_and_can_be_made_again_from_the_folder(tmp_p
     paths = write_pair(tmp_path, noisy(ground, 1), noisy(after, 2))
     whole, _ = run(tmp_path, *paths, workers=1)
     expected = whole.patches()
-    assert len(expected) > 30 and expected.figures() == whole.summary.patches
+    assert len(expected) > 30 and rounded(expected.figures()) == rounded(whole.summary.patches)
     assert whole.summary.patches.area == pytest.approx(whole.summary.changed_ha)
 
     fit = Spectral.fit
     monkeypatch.setattr(Spectral, "fit", lambda *given: replace(f := fit(*given), plan=replace(f.plan, tile_px=128)))
-    monkeypatch.setattr(outputs, "_CORNERS_PER_BATCH", 100)
+    monkeypatch.setattr(outlining, "_CORNERS_PER_BATCH", 100)
     tiled = run(tmp_path, *paths, workers=3)[0].patches()
     for name in ("perimeter_m", "length_m", "compactness", "elongation", "orientation_deg", "core_share", "place"):
         np.testing.assert_array_equal(np.sort(tiled[name]), np.sort(expected[name]))

@@ -5,19 +5,19 @@ horizontal edges, and along each column into vertical ones.
 """
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+from landshift.analysis.wkb import Outlines
 
 CORNER = np.dtype([("row", "i4"), ("col", "i4"), ("around", "u1"), ("first", "i4"), ("last", "i4")])
 """A pixel corner where the outline turns.
 
 `around` has a bit for each changed pixel there: 1 upper left, 2 upper right, 4 lower left, 8 lower
-right. `first` and `last` are the labels of the first and last of those pixels.
+right. `first` and `last` are labels of the upper and of the lower of those pixels.
 """
 
-_DIAGONALS = (0b0110, 0b1001)
 # For the bits of one pixel: its quadrant, 0 to 3 in the order above.
 _QUADRANT = np.zeros(16, np.uint8)
 _QUADRANT[[1, 2, 4, 8]] = range(4)
@@ -28,24 +28,30 @@ def find_corners(labels: NDArray[np.int32], row: int, col: int) -> NDArray[np.vo
     mask = (labels > 0).view(np.uint8)
     steps = mask[:, 1:].view(np.int8) - mask[:, :-1].view(np.int8)
     rows, cols = np.divmod(np.flatnonzero(steps[1:] != steps[:-1]), max(labels.shape[1] - 1, 1))
-    four = np.stack([labels[rows + down, cols + across] for down in (0, 1) for across in (0, 1)])
+    flat, at = labels.ravel(), rows * labels.shape[1] + cols
+    a, b, c, d = (flat[step:].take(at) for step in (0, 1, labels.shape[1], labels.shape[1] + 1))
     corners = np.empty(len(rows), CORNER)
     corners["row"], corners["col"] = rows + row + 1, cols + col + 1
-    corners["around"] = np.array([1, 2, 4, 8], np.uint8) @ (four > 0)
-    each = np.arange(len(rows))
-    corners["first"] = four[(four > 0).argmax(axis=0), each]
-    corners["last"] = four[3 - (four[::-1] > 0).argmax(axis=0), each]
+    corners["around"] = sum((pixel > 0) * np.uint8(bit) for pixel, bit in ((a, 1), (b, 2), (c, 4), (d, 8)))
+    # The two pixels of one row are joined by their sides, and so are of one part.
+    upper, lower = np.maximum(a, b), np.maximum(c, d)
+    corners["first"], corners["last"] = np.where(upper, upper, lower), np.where(lower, lower, upper)
+    return corners
+
+
+def relabelled(corners: NDArray[np.void], new_labels: NDArray[np.integer]) -> NDArray[np.void]:
+    corners = corners.copy()
+    for end in ("first", "last"):
+        corners[end] = new_labels.take(corners[end])
     return corners
 
 
 def is_diagonal(corners: NDArray[np.void]) -> NDArray[np.bool_]:
     """Where two changed pixels touch only at the corner."""
-    return np.isin(corners["around"], _DIAGONALS)
+    return (corners["around"] == 0b0110) | (corners["around"] == 0b1001)
 
 
-def trace(
-    corners: NDArray[np.void], region_of_part: NDArray[np.int32]
-) -> tuple[NDArray[np.int32], NDArray[np.object_]]:
+def trace(corners: NDArray[np.void], region_of_part: NDArray[np.int32]) -> tuple[NDArray[np.int32], Outlines]:
     """Region numbers, ascending, and a MultiPolygon in (col, row) for each, from all their corners.
 
     The corners' labels must be parts: sets of pixels joined by their sides. Each part is one polygon.
@@ -68,11 +74,9 @@ def trace(
     following[preceding[start]] = np.roll(start, -1)
     order = breadth_first_order(_steps(following), start[0], return_predecessors=False)
 
-    ring_number = np.repeat(np.arange(count), np.bincount(ring)[ring[start]])
-    rings = shapely.linearrings(np.column_stack([cols[order], rows[order]]), indices=ring_number)
-    polygons = shapely.polygons(rings, indices=np.cumsum(convex[start]) - 1)
-    regions, member_of = np.unique(region_of_part[part[start[convex[start]]]], return_inverse=True)
-    return regions, shapely.multipolygons(polygons, indices=member_of)
+    shells = np.flatnonzero(convex[start])
+    regions, firsts = np.unique(region_of_part[part[start[shells]]], return_index=True)
+    return regions, Outlines(cols[order], rows[order], np.bincount(ring)[ring[start]], shells, firsts)
 
 
 def _turns(corners: NDArray[np.void]) -> tuple[np.ndarray, ...]:

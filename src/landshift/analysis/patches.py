@@ -1,9 +1,8 @@
 """Patch analysis: what a set of regions comes to. It serves a whole map, or any choice of its regions."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -11,32 +10,13 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from landshift.analysis.shapes import EDGE_DEPTH_PX
+from landshift.analysis.spread import Parts, Spread
 
 # Both are Forest-Chat's: a handful of pixels has no shape, and beyond this ratio a patch may be a road.
 SHAPELESS_PX = 5
 LINEAR_ELONGATION = 3
 
 _BIN_EDGES = np.array([float(f"{step}e{power}") for power in range(-12, 13) for step in (1, 3)])
-
-
-class Spread(BaseModel):
-    mean: float
-    median: float
-    least: float
-    greatest: float
-    variation: float
-    """The standard deviation over the mean."""
-
-    @classmethod
-    def of(cls, values: NDArray[np.float64]) -> "Spread":
-        mean = values.mean()
-        return cls(
-            mean=mean,
-            median=np.median(values),
-            least=values.min(),
-            greatest=values.max(),
-            variation=values.std() / mean,
-        )
 
 
 class SizeBin(BaseModel):
@@ -114,66 +94,91 @@ class Patches:
         return np.asarray(self[f"area_{self.area_unit}"], np.float64)
 
     @property
+    def shaped(self) -> NDArray[np.bool_]:
+        return self["area_px"] > SHAPELESS_PX
+
+    @property
     def linear(self) -> NDArray[np.bool_]:
-        return (self["area_px"] > SHAPELESS_PX) & (self["elongation"] > LINEAR_ELONGATION)
+        return self.shaped & (self["elongation"] > LINEAR_ELONGATION)
 
     def figures(self) -> PatchFigures | None:
         """None where there is no patch."""
-        if not len(self):
-            return None
-        area = self.area
-        core_percent = 100 * float(np.average(self["core_share"], weights=area))
-        return PatchFigures(
-            area_unit=self.area_unit,
-            length_unit=self.length_unit,
-            count=len(self),
-            area=area.sum(),
-            perimeter=self[f"perimeter_{self.length_unit}"].sum(),
-            size=Spread.of(area),
-            histogram=_histogram(area),
-            shape=self._shape(),
-            edge_depth=EDGE_DEPTH_PX * (self.pixel_size_m or 1),
-            edge_percent=100 - core_percent,
-            core_percent=core_percent,
-            places=self._places(),
-        )
-
-    def _shape(self) -> ShapeFigures | None:
-        shaped, linear = self["area_px"] > SHAPELESS_PX, self.linear
-        if not shaped.any():
-            return None
-        orientation, spread = _mean_axis(self["orientation_deg"][linear]) if linear.any() else (None, None)
-        return ShapeFigures(
-            count=shaped.sum(),
-            compactness=Spread.of(self["compactness"][shaped]),
-            elongation=Spread.of(self["elongation"][shaped]),
-            linear_count=linear.sum(),
-            linear_percent=100 * linear.sum() / shaped.sum(),
-            linear_area=self.area[linear].sum(),
-            linear_length=self[f"length_{self.length_unit}"][linear].sum(),
-            orientation_deg=orientation,
-            orientation_spread_deg=spread,
-        )
-
-    def _places(self) -> list[PlaceFigures]:
-        position: dict[str, int] = defaultdict(lambda: len(position))
-        place = np.fromiter(map(position.__getitem__, self["place"]), np.intp, len(self))
-        found = zip(position, np.bincount(place).tolist(), np.bincount(place, self.area).tolist(), strict=True)
-        places = [PlaceFigures(name=name, count=count, area=area) for name, count, area in found]
-        return sorted(places, key=lambda place: (-place.area, place.name))
+        return figures_of([self])
 
 
-def _histogram(area: NDArray[np.float64]) -> list[SizeBin]:
-    # A patch of exactly a bin's least size is in it, however its sum was rounded.
-    bins = np.searchsorted(_BIN_EDGES[1:-1], area * (1 + 1e-9), "right")
-    counts, areas = np.bincount(bins).tolist(), np.bincount(bins, area).tolist()
-    found = zip(pairwise(_BIN_EDGES), counts, areas, strict=False)
-    return [SizeBin(least=a, below=b, count=count, area=total) for (a, b), count, total in found][bins.min() :]
+def figures_of(parts: Sequence[Patches]) -> PatchFigures | None:
+    """Of all the parts together, with no more than a few fields of one in memory."""
+    if not (count := sum(map(len, parts))):
+        return None
+    first, area = parts[0], sum(part.area.sum() for part in parts)
+    core_percent = 100 * float(sum((part["core_share"] * part.area).sum() for part in parts) / area)
+    return PatchFigures(
+        area_unit=first.area_unit,
+        length_unit=first.length_unit,
+        count=count,
+        area=area,
+        perimeter=sum(part[f"perimeter_{first.length_unit}"].sum() for part in parts),
+        size=Spread.of(lambda: (part.area for part in parts)),
+        histogram=_histogram(parts),
+        shape=_shape(parts),
+        edge_depth=EDGE_DEPTH_PX * (first.pixel_size_m or 1),
+        edge_percent=100 - core_percent,
+        core_percent=core_percent,
+        places=_places(parts),
+    )
 
 
-def _mean_axis(degrees: NDArray[np.float64]) -> tuple[float, float]:
+def _shape(parts: Sequence[Patches]) -> ShapeFigures | None:
+    shaped, linear, linear_area, linear_length = 0, 0, 0.0, 0.0
+    for part in parts:
+        chosen = part.linear
+        shaped, linear = shaped + int(part.shaped.sum()), linear + int(chosen.sum())
+        linear_area += part.area[chosen].sum()
+        linear_length += part[f"length_{part.length_unit}"][chosen].sum()
+    if not shaped:
+        return None
+    axis = _mean_axis(lambda: (part["orientation_deg"][part.linear] for part in parts), linear) if linear else None
+    return ShapeFigures(
+        count=shaped,
+        compactness=Spread.of(lambda: (part["compactness"][part.shaped] for part in parts)),
+        elongation=Spread.of(lambda: (part["elongation"][part.shaped] for part in parts)),
+        linear_count=linear,
+        linear_percent=100 * linear / shaped,
+        linear_area=linear_area,
+        linear_length=linear_length,
+        orientation_deg=axis[0] if axis else None,
+        orientation_spread_deg=axis[1] if axis else None,
+    )
+
+
+def _places(parts: Sequence[Patches]) -> list[PlaceFigures]:
+    position: dict[str, int] = defaultdict(lambda: len(position))
+    places: dict[str, PlaceFigures] = {}
+    for part in parts:
+        place = np.fromiter(map(position.__getitem__, part["place"]), np.intp, len(part))
+        found = zip(position, np.bincount(place).tolist(), np.bincount(place, part.area).tolist(), strict=False)
+        for name, count, area in found:
+            total = places.setdefault(name, PlaceFigures(name=name, count=0, area=0))
+            total.count, total.area = total.count + count, total.area + area
+    return sorted(places.values(), key=lambda place: (-place.area, place.name))
+
+
+def _histogram(parts: Sequence[Patches]) -> list[SizeBin]:
+    counts, areas = np.zeros(len(_BIN_EDGES) - 1, np.int64), np.zeros(len(_BIN_EDGES) - 1)
+    for area in (part.area for part in parts):
+        # A patch of exactly a bin's least size is in it, however its sum was rounded.
+        bins = np.searchsorted(_BIN_EDGES[1:-1], area * (1 + 1e-9), "right")
+        counts += np.bincount(bins, minlength=len(counts))
+        areas += np.bincount(bins, area, len(counts))
+    first, last = np.flatnonzero(counts)[[0, -1]]
+    return [
+        SizeBin(least=_BIN_EDGES[at], below=_BIN_EDGES[at + 1], count=counts[at], area=areas[at])
+        for at in range(first, last + 1)
+    ]
+
+
+def _mean_axis(degrees: Parts, count: int) -> tuple[float, float]:
     """An axis at 179° is next to one at 1°, so the angles are doubled to be averaged."""
-    doubled = np.exp(2j * np.radians(degrees))
-    mean = np.angle(doubled.mean())
-    off = np.angle(doubled * np.exp(-1j * mean))
-    return round(float(np.degrees(mean)) / 2, 2) % 180, round(float(np.degrees(np.sqrt(np.mean(off**2)))) / 2, 2)
+    mean = np.angle(sum(np.exp(2j * np.radians(part)).sum() for part in degrees()))
+    squares = sum(np.square(np.angle(np.exp(1j * (2 * np.radians(part) - mean)))).sum() for part in degrees())
+    return round(float(np.degrees(mean)) / 2, 2) % 180, round(float(np.degrees(np.sqrt(squares / count))) / 2, 2)

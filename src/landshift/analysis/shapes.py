@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from landshift.analysis.place import names_of_ninths, ninth_of
+from landshift.analysis.place import ninth_of
 from landshift.analysis.runs import runs_by_band
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import east_and_north, pixel_size_m, steps_on_ground
@@ -42,16 +42,14 @@ class Shapes(NamedTuple):
     orientation_deg: Values
     """Of the long axis, clockwise from north, or from the top of a plain picture. NaN where no axis is longer."""
     core_share: Values
-    place: NDArray[np.object_]
+    place: NDArray[np.intp]
+    """The ninth that holds its centre, counted row by row."""
 
 
-def blank_shape_fields(count: int, size_m: float | None) -> dict[str, np.ndarray]:
-    """Room for `Shapes`, in its order, under the names that regions.gpkg gives them."""
+def shape_fields(size_m: float | None) -> dict[str, str]:
+    """For each of `Shapes`, its name in regions.gpkg."""
     unit = "px" if size_m is None else "m"
-    return {
-        f"{name}_{unit}" if name in _LENGTHS else name: np.empty(count, object if name == "place" else np.float64)
-        for name in Shapes._fields
-    }
+    return {name: f"{name}_{unit}" if name in _LENGTHS else name for name in Shapes._fields}
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ class Ruler:
             elongation=elongation,
             orientation_deg=np.where(elongation < _LEAST_ELONGATION_WITH_AN_AXIS, np.nan, bearing),
             core_share=core_px / px,
-            place=names_of_ninths(self.grid)[ninth_of(row, col, self.frame)],
+            place=np.ravel_multi_index(ninth_of(row, col, self.frame), (3, 3)),
         )
 
     def _sums(self, corners: NDArray[np.void], region: NDArray[np.int64], count: int) -> Values:

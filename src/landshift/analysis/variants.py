@@ -4,9 +4,9 @@ from bisect import bisect_right
 from random import Random
 
 from landshift.analysis.facts import Facts
-from landshift.analysis.patches import Spread
 from landshift.analysis.place import Place
 from landshift.analysis.sentence import Findings, is_participle, listed, noun
+from landshift.analysis.spread import Spread
 
 VARIANTS = 4
 SEVERITIES = {
@@ -100,7 +100,7 @@ def _patches(facts: Facts, random: Random) -> str:
     if count == 1:
         return f"{random.choice(('a single', 'one'))} {size} patch"
     many = ("many", "numerous") if count >= MANY_PATCHES else ("two",) if count == 2 else ("a few", "several")
-    variation = Spread.of(facts.patch_sizes).variation
+    variation = Spread.of(lambda: [facts.patch_sizes]).variation
     spread = random.choice(_VARIATIONS[max(least for least in _VARIATIONS if least <= variation)])
     if size == "small":
         return f"{random.choice(many)} small patches {spread}"

@@ -42,7 +42,7 @@ class MapFigures:
             changed=changed,
             changed_percent=counts.change.percent(CHANGED, OBSERVED),
             classes=by_class,
-            regions=len(self.written.regions.px),
+            regions=self.written.regions,
             place=describe_place(counts.ninths, self.mapper.grid),
             unobserved=unobserved,
             reasons=reasons,
@@ -121,13 +121,13 @@ class MapFigures:
         )
 
     def _region(self, number: int) -> RegionRecord:
-        grid, regions = self.mapper.grid, self.written.regions
-        point = self.written.largest[number].point_on_surface()
+        grid, region = self.mapper.grid, self.written.largest[number]
+        point = region.outline.point_on_surface()
         return RegionRecord(
             id=number + 1,
-            class_name=self.mapper.classes[regions.commonest[number]].name,
-            px=int(regions.px[number]),
-            area_ha=self._hectares(regions.m2[number]),
+            class_name=region.class_name,
+            px=region.px,
+            area_ha=self._hectares(region.m2),
             **position(grid, point.x, point.y),
         )
 

@@ -55,7 +55,7 @@ class Finish:
             mapper = mapper.drop_small(tiles, self.min_area_ha, self.scope.aoi, workers, progress)
         with rasterio.Env(GDAL_CACHEMAX=_WRITING_CACHE_BYTES):
             written = write_map(self.folder, mapper, tiles, self.overview, workers, progress)
-        give_back()
+        give_back(len(tiles))
         self.mapper.scratch.remove()
         return MapFigures(self.mapper, written)
 
@@ -66,6 +66,7 @@ class Finish:
             write_zones(self.folder / ZONES_FILE, zone_rows, [item.name for item in self.mapper.classes])
         if aoi is not None:
             append_polygons(self.folder / AOI_FILE, aoi.shapes[~shapely.is_empty(aoi.shapes)], {}, grid)
-        write_report(self.folder / REPORT_FILE, summary, grid, self.overview, figures.written.largest, zone_rows)
+        largest = [region.outline for region in figures.written.largest]
+        write_report(self.folder / REPORT_FILE, summary, grid, self.overview, largest, zone_rows)
         write_companions(self.folder, summary, grid)
         (self.folder / SUMMARY_FILE).write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")

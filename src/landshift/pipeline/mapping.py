@@ -1,16 +1,16 @@
 """From scores to a map: the threshold and the minimum area, the same for every detector."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from landshift.analysis.classes import FOREST_LOSS, UNCHANGED, UNOBSERVED, VEGETATION_LOSS, ChangeClass
-from landshift.analysis.outlines import CORNER
+from landshift.analysis.pieces import TileRegions, find_regions, label
 from landshift.analysis.place import count_by_ninth
-from landshift.analysis.regions import Pieces, Regions, find_pieces, join, label
+from landshift.analysis.regions import Joined, Pieces, join
 from landshift.analysis.tally import Tally
 from landshift.analysis.zones import Zones
 from landshift.errors import SettingError
@@ -22,7 +22,6 @@ from landshift.pipeline.tiler import OUTSIDE
 from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
 from landshift.results.rasters import stored_threshold
-from landshift.threads import ordered_map
 
 
 def check_threshold(threshold: float) -> None:
@@ -79,37 +78,33 @@ class Mapper:
     baseline: Area | None
     zones: Zones | None
 
-    def find_regions(self, tiles: list[Window], workers: Workers, progress: Progress) -> Regions:
-        pieces = []
-        for done, found in enumerate(workers.map(self._pieces, tiles), 1):
-            pieces.append(found)
-            progress("Joining regions", done, len(tiles))
-        return join(filter(None, pieces), self.grid.window, self.tile_px, len(self.classes))
+    def regions_in(self, tile: Window) -> TileRegions | None:
+        score, kind = self.scored.scores(tile)
+        changed = self._changed(score, kind)
+        if not changed.any():
+            return None
+        if self.baseline is not None:
+            kind = self._with_forest_loss(kind, changed & self.baseline.read(tile))
+        areas = pixel_areas_m2(self.grid, tile)
+        return find_regions(tile, changed, score, kind, self._values, areas, only_tile=tile == self.grid.window)
+
+    def joined(self, pieces: Iterable[Pieces]) -> Joined:
+        return join(pieces, self.grid.window, self.tile_px, len(self.classes))
 
     def drop_small(
         self, tiles: list[Window], least_ha: float, aoi: Area | None, workers: Workers, progress: Progress
     ) -> "Mapper":
         """Over tiles whose small regions have lost their class, and which only then are cut to the area of interest."""
-        regions = self.find_regions(tiles, workers, progress)
-
-        def sieve(tile: Window) -> None:
-            score, kind = planes = self.scored.scores(tile)
-            if tile in regions.offsets:
-                count, labels = label(changed := self._changed(score, kind))
-                # A region of exactly the least area stays, however its sum was rounded.
-                small = regions.m2_by_label(tile, count) < least_ha * M2_PER_HA * (1 - 1e-9)
-                kind[changed & small.take(labels)] = UNCHANGED
-            if aoi is not None:
-                outside = ~aoi.read(tile)
-                score[outside], kind[outside] = UNOBSERVED, OUTSIDE
-            self.scratch.save("scores", tile, planes)
-
-        for _ in ordered_map(sieve, tiles, workers.threads):
+        light, pieces = replace(self, zones=None), []
+        for done, found in enumerate(workers.map(light._save_areas, tiles), 1):
+            pieces.append(found)
+            progress("Joining regions", done, len(tiles))
+        joined = self.joined(filter(None, pieces))
+        with_areas = [(tile, joined.m2_of_pieces(tile) if tile in joined.parts else None) for tile in tiles]
+        # A region of exactly the least area stays, however its sum was rounded.
+        for _ in workers.map(partial(light._sieve, least_ha * M2_PER_HA * (1 - 1e-9), aoi), with_areas):
             pass
         return replace(self, scored=self.scratch)
-
-    def corners(self, tile: Window, regions: Regions) -> NDArray[np.void]:
-        return regions.in_parts(self.scratch.load("corners", tile, CORNER), regions.offsets[tile])
 
     def draw(
         self, tile: Window, look: Callable[[Window, NDArray[np.uint8], NDArray[np.bool_] | None], None]
@@ -134,16 +129,25 @@ class Mapper:
         look(tile, change, inside)
         return MappedTile(change, score, counts)
 
-    def _pieces(self, tile: Window) -> Pieces | None:
-        score, kind = self.scored.scores(tile)
-        changed = self._changed(score, kind)
-        if not changed.any():
+    def _save_areas(self, tile: Window) -> Pieces | None:
+        """By label, the area of the piece's region: NaN where that is not yet known."""
+        if (found := self.regions_in(tile)) is None:
             return None
-        if self.baseline is not None:
-            kind = self._with_forest_loss(kind, changed & self.baseline.read(tile))
-        pieces, corners = find_pieces(tile, changed, score, kind, self._values, pixel_areas_m2(self.grid, tile))
-        self.scratch.save("corners", tile, corners)
-        return pieces
+        m2 = found.regions.m2[found.regions.region_of_part]
+        self.scratch.save("areas", tile, np.where(found.at_border, np.nan, m2))
+        return found.border
+
+    def _sieve(self, least_m2: float, aoi: Area | None, item: tuple[Window, NDArray[np.float64] | None]) -> None:
+        tile, m2_at_border = item
+        score, kind = planes = self.scored.scores(tile)
+        if m2_at_border is not None:
+            m2, changed = self.scratch.load("areas", tile, np.float64), self._changed(score, kind)
+            m2[np.isnan(m2)] = m2_at_border
+            kind[changed & (m2 < least_m2).take(label(changed)[1])] = UNCHANGED
+        if aoi is not None:
+            outside = ~aoi.read(tile)
+            score[outside], kind[outside] = UNOBSERVED, OUTSIDE
+        self.scratch.save("scores", tile, planes)
 
     @cached_property
     def _values(self) -> list[int]:

@@ -101,7 +101,7 @@ class Run:
                 "Choose clearer images, or a wider area."
             )
         self.pair.close()  # frees its decoded blocks; the few later reads open the files again
-        give_back()
+        give_back(len(scored.tiles))
         return scored
 
     @cached_property

@@ -25,6 +25,12 @@ class Scratch:
     def load(self, name: str, tile: Window, dtype: DTypeLike) -> np.ndarray:
         return np.fromfile(self._file(name, tile), dtype)
 
+    def take(self, name: str, tile: Window, dtype: DTypeLike) -> np.ndarray:
+        """Load what is needed only once."""
+        array = self.load(name, tile, dtype)
+        self._file(name, tile).unlink()
+        return array
+
     def scores(self, tile: Window) -> NDArray[np.uint8]:
         """Two planes: the stored score, and the class if changed. See `tiler.score_tile`."""
         return self.load("scores", tile, np.uint8).reshape(2, *tile.shape)

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from landshift.analysis.patches import Patches
-from landshift.analysis.shapes import blank_shape_fields
+from landshift.analysis.shapes import shape_fields
 from landshift.errors import ResultError, first_fault
 from landshift.imagery.arrays import ARRAY_FILES
 from landshift.imagery.grid import Grid
@@ -61,7 +61,7 @@ class Result:
     def patches(self) -> Patches:
         """The fields of every region, largest first."""
         fields, size_m = read_fields(self.regions_path), self.summary.grid.pixel_size_m
-        needed = ("region", "area_ha", "area_px", *blank_shape_fields(0, size_m))
+        needed = ("region", "area_ha", "area_px", *shape_fields(size_m).values())
         if missing := [name for name in needed if name not in fields]:
             raise ResultError(
                 f"{self.regions_path} has no field {missing[0]}: it was edited, or is from an earlier landshift. "

@@ -1,7 +1,8 @@
 """regions.gpkg and aoi.gpkg."""
 
 import errno
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import pyogrio.errors
 import pyogrio.raw
 import shapely
+from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema
 from numpy.typing import NDArray
 
 from landshift.errors import ResultError
@@ -16,22 +18,46 @@ from landshift.imagery.grid import Grid
 from landshift.imagery.vectors import for_pyogrio
 
 _BATCH_FEATURES = 10_000
+Batch = tuple[Sequence[bytes], Mapping[str, np.ndarray]]
+"""MultiPolygons in map coordinates, as well-known binary, and their fields."""
+
+# The spatial index is built at once in this much memory, which holds 8 million shapes. Any more are added one by one.
+_INDEX_BYTES = 300 * 2**20
 
 
 def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str, np.ndarray], grid: Grid) -> None:
-    """Add shapes in the grid's pixels to a GeoPackage, which is made if need be. NaN becomes null."""
+    """Add shapes in the grid's pixels to a GeoPackage, which is made if need be."""
     on_map = shapely.transform(shapes, lambda xy: np.column_stack(grid.to_map(*xy.T)))
+    multi = [shapely.MultiPolygon([shape]) if isinstance(shape, shapely.Polygon) else shape for shape in on_map]
+    append_batches(path, fields, [([shape.wkb for shape in multi], fields)], grid)
+
+
+def append_batches(path: Path, like: Mapping[str, np.ndarray], batches: Iterable[Batch], grid: Grid) -> None:
+    """The same for any number of shapes, whose fields have the types of those in `like`. NaN becomes null.
+
+    They go in as one stream, since GDAL indexes a new file three times faster than one that it opens again.
+    """
+    failures: list[BaseException] = []
+
+    def stream() -> Iterator[RecordBatch]:
+        try:
+            yield from starmap(_as_arrow, batches)
+        except BaseException as error:  # which could not pass through GDAL
+            failures.append(error)
+
+    schema = _as_arrow([], {name: values[:0] for name, values in like.items()}).schema
+    pyogrio.set_gdal_config_options({"OGR_GPKG_MAX_RAM_USAGE_RTREE": _INDEX_BYTES})
     try:
         with for_pyogrio(path) as reachable:
-            pyogrio.raw.write(
+            pyogrio.raw.write_arrow(
+                RecordBatchReader.from_batches(
+                    schema, stream()
+                ),
                 str(reachable),
-                shapely.to_wkb(on_map),
-                list(fields.values()),
-                list(fields),
                 layer=path.stem,
                 driver="GPKG",
+                geometry_name="geom",
                 geometry_type="MultiPolygon",
-                promote_to_multi=True,
                 crs=grid.crs,
                 append=path.exists(),
                 # Older QGIS and GDAL warn about later versions, which add nothing needed here.
@@ -41,6 +67,18 @@ def append_polygons(path: Path, shapes: NDArray[np.object_], fields: Mapping[str
             pyogrio.read_info(reachable)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OSError(errno.ENOSPC, str(error)) from error
+    if failures:
+        raise failures[0]
+
+
+def _as_arrow(shapes: Sequence[bytes], fields: Mapping[str, np.ndarray]) -> RecordBatch:
+    columns = {
+        name: Array(values.tolist(), DataType.string()) if values.dtype == object else Array.from_numpy(values)
+        for name, values in fields.items()
+    }
+    columns["geom"] = Array(shapes, DataType.binary())
+    schema = Schema([Field(name, column.type, nullable=True) for name, column in columns.items()])
+    return RecordBatch.from_arrays(list(columns.values()), schema=schema)
 
 
 def read_fields(path: Path, where: str | None = None) -> dict[str, np.ndarray]:
