@@ -24,10 +24,12 @@ def keep_everything() -> None:
     _set({_TRIM_THRESHOLD: -1, _MMAP_MAX: 0})
 
 
-def give_back(tiles: int) -> None:
-    """Between the stages of a run: what one stage's threads freed, the next one's may not reuse."""
-    # One tile leaves little, and the next small pair would only have to fault it in again.
-    if _GLIBC and tiles > 1:
+def give_back() -> None:
+    """Between the stages of a run: what one stage's threads freed, the next one's may not reuse.
+
+    It does not pay after a single tile: the next small pair would only have to fault the memory in again.
+    """
+    if _GLIBC:
         ctypes.CDLL(None).malloc_trim(0)
 
 

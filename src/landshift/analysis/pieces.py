@@ -54,7 +54,8 @@ def find_regions(
             np.zeros(rows) if areas_m2 is None else np.bincount(piece, areas_m2.ravel()[where], rows),
             np.bincount(piece, score.ravel()[where], rows),
             by_class.reshape(-1, rows),
-        ]
+        ],
+        dtype=np.float64,
     )
     corners = find_corners(labels, window.row, window.col)
     group = components([touching(corners)], rows)

@@ -42,7 +42,7 @@ class Regions:
 
     @classmethod
     def of(cls, sums: NDArray[np.float64], region_of_piece: Labels, region_of_part: Labels) -> "Regions":
-        m2, score, *by_class = (np.bincount(region_of_piece, row) for row in sums)
+        m2, score, *by_class = (np.asarray(np.bincount(region_of_piece, row), float) for row in sums)
         px = np.sum(by_class, axis=0).astype(np.int64)
         return cls(px, m2, score / np.maximum(px, 1), np.argmax(by_class, axis=0), region_of_part)
 

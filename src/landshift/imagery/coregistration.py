@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from landshift.imagery.pair import Alignment, Patch
 
@@ -17,6 +18,7 @@ _AGREEMENT_PX = 0.5
 _CLEAR_PEAK = 7.0
 # Finer detail is mostly noise and aliasing, which pull a peak towards whole pixels.
 _CUTOFF_CYCLES_PER_PX = 0.2
+_FINE = np.linspace(-1, 1, 101)
 
 
 def measure_alignment(sample: Sequence[Patch]) -> Alignment | None:
@@ -39,18 +41,17 @@ def measure_alignment(sample: Sequence[Patch]) -> Alignment | None:
 def window_shift(patch: Patch) -> tuple[float, float] | None:
     """Rows and columns by which the later date lies further on, by phase correlation over the bands."""
     height, width = patch.window.shape
-    weight = np.outer(np.hanning(height), np.hanning(width)).astype(np.float32)
+    weight, low_pass, finer_rows, finer_cols = _filters(height, width)
     if not patch.observed.all():
         # Both dates share the gaps, whose sharp edges would vote for no shift.
-        weight *= np.minimum(cv2.distanceTransform(patch.observed.view(np.uint8), cv2.DIST_L2, 3) / 12, 1)
+        weight = weight * np.minimum(cv2.distanceTransform(patch.observed.view(np.uint8), cv2.DIST_L2, 3) / 12, 1)
     step = math.ceil(len(patch.bands) / _MOST_BANDS)
     before, after = (
         np.fft.rfft2(_detail(values[::step], patch.observed) * weight) for values in (patch.before, patch.after)
     )
     cross = after * before.conj()
-    down, across = np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width)
-    spectrum = (cross / (np.abs(cross) + 1e-12)).sum(axis=0)
-    spectrum *= np.exp(-(down**2 + across**2) / (2 * _CUTOFF_CYCLES_PER_PX**2))
+    spectrum = (cross * (1 / (np.abs(cross) + 1e-12))).sum(axis=0)
+    spectrum *= low_pass
 
     surface = np.fft.irfft2(spectrum, (height, width))
     if not surface.max() > _CLEAR_PEAK * surface.std():
@@ -59,14 +60,26 @@ def window_shift(patch: Patch) -> tuple[float, float] | None:
     row, col = (row + height // 2) % height - height // 2, (col + width // 2) % width - width // 2
     # The same surface again around its peak, at a fiftieth of a pixel.
     spectrum[:, 1:] *= 2
-    fine = np.linspace(-1, 1, 101)
-    zoomed = (
-        np.exp(2j * np.pi * (row + fine)[:, None] * down.T)
-        @ spectrum
-        @ np.exp(2j * np.pi * across[:, None] * (col + fine))
-    ).real
+    to_row, to_col = _waves(row, np.fft.fftfreq(height)), _waves(col, np.fft.rfftfreq(width))
+    zoomed = (finer_rows @ (spectrum * np.outer(to_row, to_col)) @ finer_cols.T).real
     best_row, best_col = np.unravel_index(zoomed.argmax(), zoomed.shape)
-    return float(row + fine[best_row]), float(col + fine[best_col])
+    return float(row + _FINE[best_row]), float(col + _FINE[best_col])
+
+
+@lru_cache(maxsize=8)
+def _filters(height: int, width: int) -> tuple[np.ndarray, ...]:
+    """A window's taper, its spectrum's low pass, and the waves that give the fine steps down and across."""
+    down, across = np.fft.fftfreq(height), np.fft.rfftfreq(width)
+    return (
+        np.outer(np.hanning(height), np.hanning(width)).astype(np.float32),
+        np.exp(-(down[:, None] ** 2 + across**2) / (2 * _CUTOFF_CYCLES_PER_PX**2)).astype(np.float32),
+        _waves(_FINE[:, None], down),
+        _waves(_FINE[:, None], across),
+    )
+
+
+def _waves(shift: ArrayLike, frequencies: np.ndarray) -> NDArray[np.complex128]:
+    return np.exp(2j * np.pi * np.multiply(shift, frequencies))
 
 
 def _usable(patches: Sequence[Patch]) -> list[Patch]:
@@ -75,4 +88,4 @@ def _usable(patches: Sequence[Patch]) -> list[Patch]:
 
 def _detail(values: np.ndarray, observed: NDArray[np.bool_]) -> NDArray[np.float32]:
     bands = values.astype(np.float32)
-    return bands - bands.mean(axis=(1, 2), keepdims=True, where=observed)
+    return bands - bands.mean(axis=(1, 2), keepdims=True, where=True if observed.all() else observed)

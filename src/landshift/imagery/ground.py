@@ -37,10 +37,11 @@ def pixel_size_m(grid: Grid) -> float | None:
     return math.sqrt(_areas_at(grid, grid.width / 2, grid.height / 2).item()) or None
 
 
+@lru_cache(maxsize=256)
 def east_and_north(grid: Grid) -> NDArray[np.float64]:
     """The 2×2 matrix that turns a step in (column, row) at the centre into one in (east, north).
 
-    It is in metres where the grid has a CRS, else in the grid's own units.
+    It is in metres where the grid has a CRS, else in the grid's own units. Callers must not alter it.
     """
     if grid.crs is None:
         t = grid.transform

@@ -85,7 +85,9 @@ def sample_neighbourhoods(
     """
     share = most / sum(np.count_nonzero(patch.observed) for patch in sample)
     down, across = np.array(steps, np.int32).T[..., None]
-    before, after, places = [], [], []
+    before: list[NDArray[Any]] = []
+    after: list[NDArray[Any]] = []
+    places = []
     for patch in sample:
         window = patch.window
         # Seeded by place, so that a gap in the imagery leaves the draw elsewhere as it is.

@@ -55,7 +55,8 @@ class Finish:
             mapper = mapper.drop_small(tiles, self.min_area_ha, self.scope.aoi, workers, progress)
         with rasterio.Env(GDAL_CACHEMAX=_WRITING_CACHE_BYTES):
             written = write_map(self.folder, mapper, tiles, self.overview, workers, progress)
-        give_back(len(tiles))
+        if len(tiles) > 1:
+            give_back()
         self.mapper.scratch.remove()
         return MapFigures(self.mapper, written)
 

@@ -1,14 +1,15 @@
 """Threads and caches of the libraries underneath, for the length of a run."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 
 import cv2
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from landshift.allocator import keep_tiles
 from landshift.errors import SettingError
@@ -37,7 +38,7 @@ def library_threads(workers: int) -> Iterator[None]:
     cv2.setNumThreads(1)
     try:
         with (
-            threadpool_limits(1, user_api="blas"),
+            _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"),
             rasterio.Env(GDAL_NUM_THREADS=workers),
             quiet_about_plain_pictures(),
         ):
@@ -52,6 +53,12 @@ def settle_as_worker() -> None:
     keep_tiles()
     cv2.setNumThreads(1)
     threadpool_limits(1, user_api="blas")
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(_modules: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, and a new one comes only with a new module."""
+    return ThreadpoolController()
 
 
 def quiet_about_plain_pictures() -> AbstractContextManager[object]:

@@ -101,7 +101,8 @@ class Run:
                 "Choose clearer images, or a wider area."
             )
         self.pair.close()  # frees its decoded blocks; the few later reads open the files again
-        give_back(len(scored.tiles))
+        if len(scored.tiles) > 1:
+            give_back()
         return scored
 
     @cached_property

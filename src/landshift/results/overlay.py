@@ -35,14 +35,16 @@ def paint_map(
     planes: NDArray[np.uint8], colours: Mapping[int, str], *, zoom: int, hatch_px: int, outside_alpha: int = 255
 ) -> NDArray[np.uint8]:
     """Regions as a see-through fill with a solid rim, and unobserved ground hatched, as (row, col, BGRA)."""
-    classes, shares, states = planes.repeat(zoom, axis=1).repeat(zoom, axis=2) if zoom > 1 else planes
-    table = np.zeros((256, 4), np.uint8)
+    classes, shares, states = (
+        cv2.resize(plane, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST_EXACT) for plane in planes
+    )
+    table = np.zeros((3, 256), np.uint8)
     for value, colour in colours.items():
-        table[value, :3] = tuple(bytes.fromhex(colour[1:]))[::-1]
-    overlay = table.take(classes, axis=0)
-    rim = classes != cv2.erode(classes, np.ones((3, 3), np.uint8))
+        table[:, value] = tuple(bytes.fromhex(colour[1:]))[::-1]
+    rim = (classes != cv2.erode(classes, np.ones((3, 3), np.uint8))) & (shares > 127)
     # Where a picture pixel is only partly changed it is fainter, but never so faint as to hide a small patch.
-    overlay[..., 3] = np.where(rim & (shares > 127), 255, np.clip(shares, 70, 130)) * (classes != UNCHANGED)
+    alpha = (np.clip(shares, 70, 130) | rim * np.uint8(255)) * (classes != UNCHANGED)
+    overlay = np.asarray(cv2.merge([*(cv2.LUT(classes, channel) for channel in table), alpha]), np.uint8)
     if states.any():
         states = states * (classes == UNCHANGED)
         rows, cols = (np.arange(side, dtype=np.int16) for side in states.shape)

@@ -21,6 +21,8 @@ from landshift.results.overlay import BACKGROUND, OUTSIDE_STATE, paint_map, shru
 from landshift.results.thumbnails import Lens, Picture, Thumbnails
 
 _LONGEST_SIDE_PX = 2048
+# A small map is enlarged, so that its rims are thin.
+_LEAST_MAP_PX = 680
 _CLOSE_UP_PX = 288
 _LARGEST_CLOSE_UP_READ_PX = 768
 
@@ -112,7 +114,7 @@ class Overview:
 
     def _overlay(self) -> Picture:
         side = max(self._map.shape[1:])
-        zoom = max(_LONGEST_SIDE_PX * 2 // 3 // side, 1)
+        zoom = math.ceil(_LEAST_MAP_PX / side)
         return paint_map(self._map, self._colours, zoom=zoom, hatch_px=side * zoom // 100 + 3)
 
     def _slices(self, small: Window) -> tuple[slice, slice]:

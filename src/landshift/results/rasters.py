@@ -36,6 +36,7 @@ class RasterWriter:
 
     def __init__(self, path: Path, scratch: Path, grid: Grid, description: str) -> None:
         self._path, self._draft = path, scratch / path.name
+        self._block_px = _BLOCK_PX if max(grid.height, grid.width) > _BLOCK_PX // 2 else _BLOCK_PX // 2
         self._written_px = 0
         self._last_pixel: Window | None = None
         with _as_os_error():
@@ -51,8 +52,8 @@ class RasterWriter:
                 crs=grid.crs,
                 transform=grid.transform if grid.placed else None,
                 tiled=True,
-                blockxsize=_BLOCK_PX,
-                blockysize=_BLOCK_PX,
+                blockxsize=self._block_px,
+                blockysize=self._block_px,
                 sparse_ok=True,
                 bigtiff="yes",
             )
@@ -77,13 +78,14 @@ class RasterWriter:
                 self._path,
                 driver="COG",
                 compress="deflate",
+                blocksize=self._block_px,
                 level=1,
                 sparse_ok=True,
                 resampling="nearest",
                 bigtiff="if_safer",
                 num_threads=threads,
             )
-            with rasterio.open(self._path) as written:
+            with rasterio.open(self._path, driver="GTiff", georef_sources="none") as written:
                 if self._last_pixel and written.read(1, window=self._last_pixel.ranges) == UNOBSERVED:
                     raise OSError(errno.ENOSPC, "a raster was cut short")
         self._draft.unlink()

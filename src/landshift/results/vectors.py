@@ -50,9 +50,7 @@ def append_batches(path: Path, like: Mapping[str, np.ndarray], batches: Iterable
     try:
         with for_pyogrio(path) as reachable:
             pyogrio.raw.write_arrow(
-                RecordBatchReader.from_batches(
-                    schema, stream()
-                ),
+                RecordBatchReader.from_batches(schema, stream()),
                 str(reachable),
                 layer=path.stem,
                 driver="GPKG",
