@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from landshift.errors import LandshiftError
 
 if TYPE_CHECKING:
+    from landshift.assessment.estimate import estimate
+    from landshift.assessment.sample import sample
     from landshift.captions.describe import describe
     from landshift.pipeline.batch.batch import batch
     from landshift.pipeline.detect import detect
@@ -14,16 +16,30 @@ if TYPE_CHECKING:
     from landshift.results.result import Result, open_result
 
 __version__ = "0.1.0"
-__all__ = ["LandshiftError", "Result", "__version__", "batch", "describe", "detect", "inspect", "open_result", "remap"]
+__all__ = [
+    "LandshiftError",
+    "Result",
+    "__version__",
+    "batch",
+    "describe",
+    "detect",
+    "estimate",
+    "inspect",
+    "open_result",
+    "remap",
+    "sample",
+]
 
 # Loaded on first use, so that `landshift --help` does not wait for GDAL.
 _HOMES = {
     "batch": "landshift.pipeline.batch.batch",
     "describe": "landshift.captions.describe",
     "detect": "landshift.pipeline.detect",
+    "estimate": "landshift.assessment.estimate",
     "inspect": "landshift.pipeline.inspection",
     "open_result": "landshift.results.result",
     "remap": "landshift.pipeline.remap",
+    "sample": "landshift.assessment.sample",
     "Result": "landshift.results.result",
 }
 

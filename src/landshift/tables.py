@@ -35,6 +35,9 @@ class Table:
     headings: list[str]
     """As the file spells them. Columns are asked for in lower case."""
     rows: list[Row]
+    separator: str
+    above: str
+    """What stands above the header."""
 
     def position(self, column: str) -> int | None:
         found = [at for at, heading in enumerate(self.headings) if heading.casefold() == column]
@@ -58,6 +61,10 @@ class Table:
                     raise self.fault(row, f"{column} {cause}. Write it like 1234.5, with no thousands separator.")
         return [[float(text.replace(",", ".")) for text in each] for each in texts]
 
+    def text(self) -> str:
+        """The file again, with any cells that have been changed."""
+        return table_text([self.headings, *(row.cells for row in self.rows)], self.separator, self.above)
+
     def fault(self, row: Row, message: str) -> TableError:
         return TableError(f"{self.path}, line {row.line}: {message}")
 
@@ -79,14 +86,16 @@ def read_table(path: Path, needed: Sequence[str]) -> Table:
                 f"{path}, line {row.line}: there are {len(row.cells)} cells under {len(headings)} headings. "
                 f"Give every column a heading, and put quotes around a cell that contains {separator!r}."
             )
-    return Table(path, headings, rows)
+    above = "".join(islice(io.StringIO(text, newline=""), header.line - 1))
+    return Table(path, headings, rows, separator, above)
 
 
-def table_text(rows: Iterable[Iterable[object]]) -> str:
+def table_text(rows: Iterable[Iterable[object]], separator: str = ",", above: str = "") -> str:
     """Strings stay text in a spreadsheet, so pass numbers as numbers. None is an empty cell."""
     stream = io.StringIO()
-    csv.writer(stream).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    text = stream.getvalue()
+    writer = csv.writer(stream, delimiter=separator)
+    writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    text = above + stream.getvalue()
     # The mark at the start tells Excel that the text is UTF-8; some other readers would keep it.
     return text if text.isascii() else "\N{ZERO WIDTH NO-BREAK SPACE}" + text
 

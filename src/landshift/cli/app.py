@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from landshift import __version__
 from landshift.allocator import keep_everything, keep_tiles
+from landshift.cli.area import estimate, sample
 from landshift.cli.batch import batch
 from landshift.cli.captions import captions
 from landshift.cli.chat import chat
@@ -46,6 +47,8 @@ app = App(
 _COMMANDS: dict[str, Callable[..., int | None] | App] = {
     "detect": detect,
     "batch": batch,
+    "sample": sample,
+    "estimate": estimate,
     "inspect": inspect,
     "describe": describe,
     "export": export,

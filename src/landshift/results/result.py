@@ -30,6 +30,7 @@ AOI_FILE = "aoi.gpkg"
 REPORT_FILE = "report.html"
 SUMMARY_FILE = "summary.json"
 KEPT_FILE = "remap.zip"
+ESTIMATE_FILE = "estimate.json"
 ITEM_FILE = "stac-item.json"
 CHANGE_STYLE_FILE = "change.qml"
 REGIONS_STYLE_FILE = "regions.qml"
@@ -137,18 +138,28 @@ def staged_result(claim: Claim, out: Path, files: Sequence[str], *, overwrite: b
     earlier = _written_in(out)
     if foreign := [name for name in files if name not in earlier and os.path.lexists(out / name)]:
         raise not_ours(out, foreign)
-    known = (*ARRAY_FILES, *COMPANIONS, ZONES_FILE, AOI_FILE, KEPT_FILE, *ALWAYS_WRITTEN)
+    known = (ESTIMATE_FILE, *ARRAY_FILES, *COMPANIONS, ZONES_FILE, AOI_FILE, KEPT_FILE, *ALWAYS_WRITTEN)
     owned = [name for name in known if name in {*files, *earlier}]
     return staged_folder(
         out, overwrite=overwrite, owned=owned, is_ours=lambda folder: bool(_written_in(folder)), within=claim.folder
     )
 
 
+def holds_estimate(folder: Path) -> bool:
+    """Whether `estimate` added its file, which the summary does not list, and which must go when the map does."""
+    try:
+        with (folder / ESTIMATE_FILE).open("rb") as file:
+            return b'"format": "landshift estimate' in file.read(100)
+    except OSError:
+        return False
+
+
 def _written_in(folder: Path) -> set[str]:
     try:
-        return {name for name in _read_summary(folder).files if not is_restyled(folder / name)}
+        files = {name for name in _read_summary(folder).files if not is_restyled(folder / name)}
     except ResultError:
         return set()
+    return files | ({ESTIMATE_FILE} if holds_estimate(folder) else set())
 
 
 def _read_summary(folder: Path) -> Summary:

@@ -11,6 +11,7 @@ from landshift.analysis.sentence import as_sentence, coordinates, counted, liste
 from landshift.captions.describe import can_caption, describe
 from landshift.detectors.registry import model_names
 from landshift.pipeline.figures import position
+from landshift.results.estimate import stored_estimate
 from landshift.results.report import describe_shift
 from landshift.results.summary import ImageRecord
 
@@ -104,14 +105,26 @@ def _of_the_map(survey: Survey) -> dict[str, str]:
         "model": f"The map is by the model {model.name}{because}. {model.sees} {as_sentence(trained)}",
         "threshold": sentences(f"A pixel counts as changed from a score of {model.threshold:g}.", dropped),
         "licence": f"The licence of {model.name}: {as_sentence(model.licence)}",
-        "accuracy": "I cannot tell how accurate this map is without reference data: its figures are mapped area, "
-        "errors included. If you have a reference mask, I can compare the map with it.",
+        "accuracy": _accuracy(survey),
         "warnings": "\n".join(f"Warning: {warning}" for warning in summary.warnings) or "The map has no warnings.",
         "classes": f"The map has {len(names)} {'class' if len(names) == 1 else 'classes'} of change: {listed(names)}.",
         "zones": f"The map has {counted(len(zones), 'zone')}: {survey.zoning.listing()}."
         if zones
         else "The map has no zones. Name a file of polygons, and I will use them.",
     }
+
+
+def _accuracy(survey: Survey) -> str:
+    if (found := stored_estimate(survey.result)) is None:
+        return (
+            "I cannot tell how accurate this map is without reference data: its figures are mapped area, "
+            "errors included. If you have a reference mask, I can compare the map with it. "
+            "For an interval, label a sample of points: see `landshift sample`, or the Check page of the web app."
+        )
+    *_, users, producers = found.change.cells
+    scores = f"For all change, the user's accuracy is {users}, and the producer's {producers}."
+    known = found.change.users_accuracy is not None and found.change.producers_accuracy is not None
+    return sentences(found.caption, scores * known, f"Overall accuracy is {found.overall}.", *found.warnings)
 
 
 def _dates(image: ImageRecord) -> str:

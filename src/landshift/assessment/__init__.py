@@ -1,0 +1,1 @@
+"""Area that can be defended: drawing points to check, and estimating from their labels."""
