@@ -19,7 +19,6 @@ _WORTH_MENTIONING = 1.1
 def caption(figures: Figures, change: ClassEstimate, classes: Sequence[ClassEstimate], points: int) -> str:
     basis, result = f"95% confidence, from {counted(points, 'checked point')}", figures.census.strata.map.result
     if UNCHANGED in figures.values:
-        # The labels may hold change of kinds that the model does not look for.
         finds = result.summary.model.finds if result else ""
         subject = capitalised(finds) if finds.endswith(" change") and finds != "spectral change" else "Change"
         said = f"{subject} is estimated at {change.estimated} ({basis}); the map shows {change.mapped}."

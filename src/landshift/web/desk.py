@@ -22,6 +22,7 @@ from landshift.pipeline.remap import remap
 from landshift.results.result import Result
 from landshift.web.backdrop import Backdrop
 from landshift.web.captioning import Captioning
+from landshift.web.checking import Checking
 from landshift.web.layer import Layer
 from landshift.web.order import Order
 from landshift.web.worker import Cancelled, Job, Worker
@@ -54,6 +55,7 @@ class Desk:
         """The conversation, with a note wherever the map was changed between its turns."""
         self.problem: str | None = None
         self.captioning: Captioning | None = None
+        self.checking: Checking | None = None
         self.uploads: dict[str, Path] = {}
         self.offered: list[Path] = []
         self.seen = time.monotonic()
@@ -126,6 +128,14 @@ class Desk:
 
         return self._start("Answering", work)
 
+    def check(self, checking: Checking | None) -> None:
+        earlier, self.checking = self.checking, checking
+        if earlier:
+            earlier.pair.close()
+        # The slider's next move must not remove a map whose points are being labelled.
+        if checking and self._draft and self._draft.folder == checking.result.folder:
+            self._draft = None
+
     def cancel(self) -> None:
         for job in list(self.jobs):
             job.cancelled.set()
@@ -141,6 +151,8 @@ class Desk:
         self._thread.submit(self._worker.stop)
         if self.shown:
             self.shown.backdrop.close()
+        if self.checking:
+            self.checking.pair.close()
 
     def close(self) -> None:
         self.cancel()

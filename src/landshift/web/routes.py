@@ -1,7 +1,9 @@
-"""What the page fetches and sends beside its socket: tiles, files and uploads. A tab's secret key leads to its own."""
+"""What the page fetches and sends beside its socket: tiles, points, files, uploads. A tab's key leads to its own."""
 
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path as FilePath
 from typing import Annotated
 
@@ -13,6 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from landshift.analysis.sentence import figure
 from landshift.errors import LandshiftError
+from landshift.web.checking import Checking
 from landshift.web.desk import Desk
 from landshift.web.desks import Desks
 from landshift.web.order import DATES
@@ -54,6 +57,25 @@ def tab_routes(desks: Desks) -> APIRouter:
         if picture is None:
             return Response(status_code=204)
         return Response(picture, media_type="image/jpeg" if name in DATES else "image/png", headers=_FOREVER)
+
+    @contextmanager
+    def checking(desk: Desk, version: str, number: int) -> Iterator[Checking]:
+        if (work := desk.checking) is None or work.id != version or not 0 <= number < len(work.places):
+            raise HTTPException(404, "These points are no longer open. Reload the page.")
+        try:
+            yield work
+        except LandshiftError as error:
+            raise HTTPException(409, str(error)) from error
+
+    @router.get("/points/{version}/{number}/{date}")
+    def point(desk: OwnDesk, version: str, number: int, date: Annotated[int, Path(ge=0, le=1)]) -> Response:
+        with checking(desk, version, number) as work:
+            return Response(work.picture(number, date), media_type="image/png", headers=_FOREVER)
+
+    @router.put("/points/{version}/{number}", status_code=204)
+    def label_point(desk: OwnDesk, version: str, number: int, label: str) -> None:
+        with checking(desk, version, number) as work:
+            work.label(number, label)
 
     @router.get("/files/{number}")
     def file(desk: OwnDesk, number: int) -> Response:

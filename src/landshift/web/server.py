@@ -21,6 +21,7 @@ from landshift.errors import SettingError
 from landshift.web.access import Access, is_loopback
 from landshift.web.desks import Desks
 from landshift.web.pages.captions import CaptionsPage
+from landshift.web.pages.check import CheckPage
 from landshift.web.pages.frame import open_page
 from landshift.web.pages.mapping import MapPage
 from landshift.web.routes import tab_routes
@@ -91,6 +92,11 @@ def _application(desks: Desks) -> FastAPI:
     async def captions_page() -> None:
         if desk := await open_page(desks, "Captions"):
             await CaptionsPage(desk).begin()
+
+    @ui.page("/check", title="Check · landshift")
+    async def check_page(result: str | None = None, points: str | None = None) -> None:
+        if desk := await open_page(desks, "Check"):
+            await CheckPage(desk).begin(result, points)
 
     app = FastAPI(openapi_url=None)
     app.include_router(tab_routes(desks))

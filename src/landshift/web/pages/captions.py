@@ -1,49 +1,34 @@
 """The captioning page: both dates and the mask, and a field for one sentence."""
 
-import asyncio
 from collections.abc import Callable
 
 from nicegui import html, ui
 
 from landshift.analysis.sentence import as_sentence
 from landshift.datasets.caption_writing import BY_RULE, TYPED
-from landshift.errors import LandshiftError
 from landshift.web.captioning import LONGEST_SENTENCE, Captioning, Sentences
 from landshift.web.desk import Desk
 from landshift.web.pages import picker
-from landshift.web.pages.frame import button, icon_button, in_page_words, swatch
+from landshift.web.pages.frame import Steps, button, icon_button, in_page_words, swatch
 
 _SOURCES = {TYPED: "typed", BY_RULE: "by rule"}
 
 
 class CaptionsPage:
     def __init__(self, desk: Desk) -> None:
-        self._desk, self._busy = desk, False
+        self._desk = desk
         with html.main().classes("captions"):
             self._head = html.div().classes("stack")
-            self._bar = ui.label("Working…").classes("small working")
-            self._problem = ui.label().classes("notice problem").props("role=alert")
+            self._steps = Steps(desk)
             self._body = html.div().classes("stack")
-        self._bar.visible = self._problem.visible = False
 
     async def begin(self) -> None:
         work = self._desk.captioning
         await self._do(lambda: work and work.turn_to(work.sheet.position))
 
     async def _do(self, step: Callable[[], object]) -> None:
-        """Off the server's thread. After a fault the page stays as it is, with what was typed."""
-        if self._busy:
-            return
-        self._busy = self._bar.visible = True
-        try:
-            await asyncio.to_thread(step)
-            self._problem.text = ""
-        except LandshiftError as error:
-            self._problem.text = in_page_words(str(error), self._desk)
-        finally:
-            self._busy = self._bar.visible = False
-        self._problem.visible = bool(self._problem.text)
-        if not (self._problem.visible and self._head.default_slot.children):
+        """After a fault the page stays as it is, with what was typed."""
+        if await self._steps.take(step) or not self._head.default_slot.children:
             self._show(self._desk.captioning)
 
     async def _choose(self) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from typing import Any
+from urllib.parse import urlencode
 
 from nicegui import html, ui
 
 from landshift.analysis.sentence import Amount, capitalised, counted, percent
 from landshift.results import result as files
+from landshift.results.estimate import stored_estimate
 from landshift.results.kept import has_kept
 from landshift.results.rasters import SCORE_STEPS
 from landshift.web.desk import Desk
@@ -92,6 +94,10 @@ class Findings:
                             swatch(item.colour)
                             html.span(capitalised(item.name))
                         html.span(str(Amount("", item.px, item.ha)))
+        if found := stored_estimate(result):
+            html.p(found.caption).classes("notice")
+        address = f"/check?{urlencode({'result': desk.workspace.name_of(result.folder)})}"
+        html.a("Check it with a sample, for an area with a 95% interval", href=address).classes("small")
         if s.warnings:
             with html.ul().classes("cautions"):
                 for warning in s.warnings:

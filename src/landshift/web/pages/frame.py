@@ -1,5 +1,6 @@
-"""What both pages share: the bar at the top, the tab's desk, and the way that things are said."""
+"""What all pages share: the bar at the top, the tab's desk, and the way that things are said."""
 
+import asyncio
 import re
 import time
 from collections.abc import Callable
@@ -7,11 +8,12 @@ from typing import Any
 
 from nicegui import html, ui
 
+from landshift.errors import LandshiftError
 from landshift.web.desk import Desk
 from landshift.web.desks import Desks
 
-_PAGES = {"Map": "/", "Captions": "/captions"}
-_STYLES = ("/leaflet/leaflet.css", "/static/app.css", "/static/map.css")
+_PAGES = {"Map": "/", "Check": "/check", "Captions": "/captions"}
+_STYLES = ("/leaflet/leaflet.css", "/static/app.css", "/static/map.css", "/static/check.css")
 # The library's messages name the command line's flags.
 _FIELDS = {
     "--bands": "“Band order”",
@@ -19,6 +21,7 @@ _FIELDS = {
     "--min-area": "“Smallest patch”",
     "--within": "“Forest map”",
     "--mask": "“Cloud mask”",
+    "--points": "“Points”",
     "--model ": "the model ",
     "--set ": "the setting ",
     "--point ": "the click at ",
@@ -54,6 +57,31 @@ def in_page_words(message: str, desk: Desk) -> str:
     for flag, field in _FIELDS.items():
         message = message.replace(flag, field)
     return message[:1].upper() + message[1:] if message.startswith("the ") else message
+
+
+class Steps:
+    """A page's slow steps, one at a time and off the server's thread, with a place for their faults."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._bar = ui.label("Working…").classes("small working")
+        self._problem = ui.label().classes("notice problem").props("role=alert")
+        self._bar.visible = self._problem.visible = False
+
+    async def take(self, step: Callable[[], object]) -> bool:
+        """Whether it was done."""
+        if self._bar.visible:
+            return False
+        self._bar.visible = True
+        try:
+            await asyncio.to_thread(step)
+            self._problem.text = ""
+        except LandshiftError as error:
+            self._problem.text = in_page_words(str(error), self._desk)
+        finally:
+            self._bar.visible = False
+        self._problem.visible = bool(self._problem.text)
+        return not self._problem.visible
 
 
 def button(text: str, on_click: Callable[..., Any], kind: str = "outline", icon: str | None = None) -> ui.button:

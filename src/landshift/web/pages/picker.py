@@ -27,6 +27,7 @@ class Sought:
 IMAGE = Sought((*RASTER_SUFFIXES, ".hdr", ".zip", ".tar", ".gz", ".tgz", ".json"), any_folder=True)
 POLYGONS = Sought((*POLYGON_SUFFIXES, ".json", ".zip"))
 AREA = Sought((*POLYGONS.suffixes, *RASTER_SUFFIXES))
+TABLE = Sought((".csv", ".tsv", ".txt"))
 RESULT = Sought(is_one=is_result)
 BUNDLE = Sought(is_one=lambda folder: (folder / CARD_FILE).is_file())
 FOLDER = Sought(any_folder=True)
