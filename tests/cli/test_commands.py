@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import rasterio
 from affine import Affine
 
 from landshift.cli.app import run
@@ -49,6 +50,19 @@ def test_the_demo_says_that_it_is_synthetic_and_can_be_repeated(tmp_path, comman
         assert out.splitlines()[-1] == f"Report: {tmp_path / 'landshift-demo/report.html'}"
     command("detect", *cleared_pair(tmp_path), "-o", "real")
     assert command("demo", "-o", "real")[0] == 2
+
+
+def test_the_demo_s_inputs_agree_with_their_truth_and_replace_nobody_s_files(tmp_path, command):
+    assert command("demo", "--inputs", "-o", ".")[0] == 0
+    images = sorted(tmp_path.glob("synthetic-*.tif"))
+    assert command("detect", *images[:2], "-o", "map", "--within", "forest.tif")[0] == 0
+    with rasterio.open("truth.tif") as truth, rasterio.open("map/change.tif") as change:
+        expected, mapped = np.choose(truth.read(1), [0, 4, 2]), change.read(1)
+    assert (mapped == expected)[(expected > 0) | (mapped % 255 > 0)].mean() > 0.99
+
+    assert command("demo", "--inputs", "-o", ".")[0] == 2
+    images[-1].unlink()
+    assert "will not replace" in command("demo", "--inputs", "-o", ".", "--overwrite")[2]
 
 
 def test_models_state_their_licences(command):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from landshift.cli.console import progress_bars
+from landshift.cli.console import print_json, progress_bars, say_facts
 from landshift.cli.detect import show
 from landshift.cli.options import AsJson
 
@@ -14,6 +14,7 @@ from landshift.cli.options import AsJson
 def demo(
     *,
     out: Annotated[Path, Parameter(name=["--out", "-o"])] = Path("landshift-demo"),
+    inputs: bool = False,
     overwrite: bool = False,
     as_json: AsJson = False,
 ) -> None:
@@ -21,11 +22,19 @@ def demo(
 
     Args:
         out: The result folder. An earlier demo there is replaced.
-        overwrite: Replace any other result there too.
+        inputs: Make no map, but write files to practise on: three dates, zones, a forest map and the true change.
+        overwrite: Replace any other result there too, or earlier inputs.
     """
-    from landshift.pipeline.demo import draw_pair, is_demo
+    from landshift.pipeline.demo import INPUTS, draw_inputs, draw_pair, is_demo
     from landshift.pipeline.detect import detect
 
+    if inputs:
+        draw_inputs(out, overwrite=overwrite)
+        if as_json:
+            print_json({"folder": str(out), "files": INPUTS})
+        else:
+            say_facts(f"Wrote {out}. It is all synthetic, and shows no real place.", INPUTS)
+        return
     note = "This pair is synthetic: a drawn forest with new clearings, regrowth and a cloud. It shows no real place."
     with tempfile.TemporaryDirectory() as folder, progress_bars() as progress:
         before, after = draw_pair(Path(folder))
