@@ -13,6 +13,7 @@ from benchmarks.speed import SHARED
 from landshift import detect
 from landshift.datasets.synthetic.synth import synth
 from landshift.evaluation.evaluate import Bench, evaluate
+from landshift.evaluation.metrics import Confusion
 
 Figures = Iterator[tuple[str, float]]
 
@@ -66,6 +67,22 @@ def forest(data: Path, scratch: Path, model: str = "forest") -> Figures:
             summary = detect(*dates, scratch / "result", model=model, overwrite=True).summary
             worst = max(worst, summary.changed_percent)
     yield "The validation tiles against 3 relit, noisy copies each, % changed at worst", worst
+    yield "F1 between the map and one with the tiles moved by half", tiles_moved_by_half(data, scratch, model)
+
+
+def tiles_moved_by_half(data: Path, scratch: Path, model: str = "forest", side_tiles: int = 5) -> float:
+    """On a mosaic of pasted clearings, whose own seams lie off the network's tiles of 1,024 px."""
+    _paste_clearings(data / "amazon-forest/validation", scratch / "seams")
+    masks = []
+    for start in (0, 512):
+        dates = []
+        for date in "AB":
+            tiles = [cv2.imread(str(file)) for file in sorted((scratch / "seams" / date).iterdir())]
+            mosaic = np.vstack([np.hstack(tiles[row * side_tiles :][:side_tiles]) for row in range(side_tiles)])
+            dates.append(_save(scratch / f"{date}.png", mosaic[start + 200 :, start + 200 :]))
+        result = detect(*dates, scratch / "moved", model=model, pixel_size=10, overwrite=True)
+        masks.append(cv2.imread(str(result.change_path), cv2.IMREAD_UNCHANGED)[512 - start :, 512 - start :] > 0)
+    return Confusion.count(*masks).f1
 
 
 def fine_tuning(data: Path, scratch: Path, model: str = "buildings") -> Figures:

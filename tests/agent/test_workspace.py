@@ -177,3 +177,11 @@ def test_the_output_folder_cannot_be_a_link_out(space):
     space.output.symlink_to(space.folder.parent)
     with pytest.raises(OutsideError):
         space.new_path("a.csv")
+
+
+def test_a_format_that_is_kept_out_is_named(space):
+    profile = {"driver": "HFA", "width": 8, "height": 8, "count": 1, "dtype": "uint8"}
+    with rasterio.open(space.folder / "erdas.img", "w", **profile) as file:
+        file.write(np.ones((1, 8, 8), np.uint8))
+    with pytest.raises(OutsideError, match=r"ERDAS.*Save it as a GeoTIFF"):
+        space.raster("erdas.img")

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import landshift.nn
+from benchmarks.weights import tiles_moved_by_half
 from landshift.bundles.bundle import open_bundle
 from landshift.bundles.runtime import open_session
 from landshift.errors import DatasetError
@@ -73,6 +74,11 @@ def test_forest_tells_loss_from_gain_and_auto_only_suggests_it(tmp_path):
     chosen = landshift.detect(*pair, tmp_path / "auto", pixel_size=10).summary.model
     assert chosen.name == "spectral"
     assert "--model forest" in chosen.chosen_because
+
+
+@needs_data
+def test_moving_the_tiles_by_half_leaves_the_forest_map(tmp_path):
+    assert tiles_moved_by_half(DATA, tmp_path, side_tiles=3) >= 0.95
 
 
 def test_no_sum_of_two_products_can_overflow_16_bits():

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from landshift.agent.workspace import Workspace
+from landshift.datasets.layout import find_split
 from landshift.datasets.rule_captions import add_rule_captions
 from landshift.errors import DatasetError, OutsideError, SettingError
 from landshift.web.captioning import Captioning
-from tests.datasets.toy import write_dataset
+from tests.datasets.toy import toy_pair, write_dataset, write_example
 
 
 @pytest.fixture
@@ -87,3 +88,19 @@ def test_a_data_set_may_not_lead_outside(start, tmp_path, setting):
         (data / "captions.json").symlink_to(tmp_path / "own.json")
     with pytest.raises(OutsideError):
         start()
+
+
+def test_captions_of_crops_are_added_to_in_their_own_form(tmp_path):
+    before, after, changed = toy_pair(0, (300, 600))
+    write_example(tmp_path / "crops", "town", before, after, changed * 255)
+    published = {"scene": "town", "row": 0, "col": 0, "id": 7, "captions": ["a road appears"]}
+    (file := tmp_path / "crops/captions.jsonl").write_text(json.dumps(published))
+    work = Captioning(Workspace(tmp_path), "crops")
+    assert (len(work.pairs), work.sheet.name) == (2, "town_0_256")
+    work.save("A first try")
+    work.turn_to(1)
+    work.save("Two houses")
+    assert json.loads(file.read_text().splitlines()[0]) == published
+    first, second = find_split(file.parent, captioned=True).examples
+    assert first.captions == ("a road appears",)
+    assert (second.window.col, second.captions[0], len(second.captions)) == (256, "two houses", 5)

@@ -9,6 +9,7 @@ from landshift.agent.workspace import Workspace
 from landshift.detectors.anychange.checkpoint import PUBLISHED
 from landshift.detectors.registry import model_names, open_detector
 from landshift.imagery.pairing import Source
+from landshift.results.kept import has_kept, open_kept
 from landshift.results.result import AOI_FILE, Result
 from landshift.results.summary import ModelRecord
 
@@ -42,6 +43,9 @@ class Job:
             "within": inputs.within and workspace.recorded(inputs.within),
             "mask": [workspace.recorded(mask) for mask in inputs.masks],
         }
+        if inputs.zones and has_kept(result):
+            with open_kept(result) as kept:
+                options["zone_field"] = kept.plan.zone_field
         before, after = (workspace.recorded(image.path) for image in (inputs.before, inputs.after))
         # An offset of 0 is one that the user gave.
         return cls(before, after, {k: v for k, v in options.items() if v or (v == 0 and k.endswith("offset"))})

@@ -3,8 +3,9 @@
 import math
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,11 +20,12 @@ from landshift.captions.trained import Captioner, open_captioner, writes_caption
 from landshift.errors import SettingError
 from landshift.imagery.arrays import Imagery, arrays_as_files
 from landshift.imagery.pair import Pair
-from landshift.imagery.pairing import Reading, Source, open_pair, prepare
+from landshift.imagery.pairing import Source, open_pair, prepare
 from landshift.imagery.raster import SavedArray
 from landshift.pipeline.choice import is_auto, require_bands
 from landshift.pipeline.detect import detect
 from landshift.pipeline.reading_order import block_cache
+from landshift.pipeline.request import Request
 from landshift.pipeline.resources import library_threads, worker_count
 from landshift.progress import Progress, silent
 from landshift.results.result import open_result
@@ -42,23 +44,12 @@ def describe(
     endpoint: "Endpoint | None" = None,
     prompt: Prompt = "refine",
     places: int = 5,
-    bands: str | Sequence[str] | None = None,
-    after_bands: str | Sequence[str] | None = None,
-    before_offset: float | None = None,
-    after_offset: float | None = None,
-    pixel_size: float | None = None,
     crs: object = None,
     transform: Affine | None = None,
-    mask: Source | Sequence[Source] = (),
-    aoi: Source | None = None,
-    within: Source | None = None,
-    min_area: float = 0.0,
-    threshold: float | None = None,
-    set: Mapping[str, Any] | None = None,
-    coregister: bool = True,
     workers: int | None = None,
     device: str = "auto",
     progress: Progress = silent,
+    **options: Any,
 ) -> Description:
     """Describe two images; without `after`, the result folder `before`.
 
@@ -71,17 +62,11 @@ def describe(
     if not 1 <= places <= MAX_PLACES:
         raise SettingError(f"--places is {places}. Give a number from 1 to {MAX_PLACES}.")
     check_prompt(prompt, has_endpoint=endpoint is not None)
-    reading = Reading(
-        bands=bands,
-        after_bands=after_bands,
-        before_offset=before_offset,
-        after_offset=after_offset,
-        pixel_size=pixel_size,
-        mask=mask,
-    )
+    request = Request.of(**options)
+    reading = request.reading
     workers = worker_count(workers)
     asking = endpoint and Asking(endpoint, prompt, workers, progress)
-    shapes_the_map = bool(aoi or within or min_area or set or threshold is not None or not coregister)
+    shapes_the_map = replace(request, set=request.set or None) != Request(reading=reading)
     with ExitStack() as stack:
         first, second = stack.enter_context(arrays_as_files([before, after], reading, crs, transform))
         if second is not None and asking and prompt != "refine" and is_auto(model) and not shapes_the_map:
@@ -91,7 +76,7 @@ def describe(
         if second is None:
             if isinstance(first, SavedArray) or Path(first).is_file():
                 raise SettingError(f"{first} is one file. Give the later image too, or a result folder alone.")
-            if shapes_the_map or mask or pixel_size:
+            if shapes_the_map or reading.mask or reading.pixel_size:
                 raise SettingError(f"The map in {first} is already made. To make it another way, give both images.")
             if not is_auto(model) and not can_caption(model):
                 raise SettingError(
@@ -100,21 +85,9 @@ def describe(
                 )
             result = open_result(first)
         else:
+            out = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="landshift-")), "result")
             result = detect(
-                first,
-                second,
-                Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="landshift-")), "result"),
-                model=model,
-                aoi=aoi,
-                within=within,
-                min_area=min_area,
-                threshold=threshold,
-                set=set,
-                coregister=coregister,
-                workers=workers,
-                device=device,
-                progress=progress,
-                **vars(reading),
+                first, second, out, model=model, workers=workers, device=device, progress=progress, **options
             )
         mapped = Mapped(result)
         captioner = open_captioner(os.fspath(model), device) if can_caption(model) else None

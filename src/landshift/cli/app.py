@@ -1,6 +1,7 @@
 """The `landshift` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -95,6 +96,8 @@ def main() -> None:
         keep_everything()
     else:
         keep_tiles()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal's encoding lacks must not end the command
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A polite kill, or a closed terminal, then clears away unfinished files, as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup

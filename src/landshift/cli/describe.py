@@ -73,8 +73,8 @@ def describe(
         )
     for warning in said.warnings:
         tell(f"Warning: {warning}")
-    if said.map_model and said.map_model.training_data:
-        tell(f"Licence of {said.map_model.name}: {said.map_model.licence}")
+    if said.map_model and (notice := said.map_model.licence_notice):
+        tell(notice)
     if as_json:
         print_json(said.model_dump(mode="json"))
         return

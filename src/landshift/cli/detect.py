@@ -45,8 +45,8 @@ def show(result: "Result", as_json: bool) -> None:
     summary = result.summary
     for warning in summary.warnings:
         tell(f"Warning: {warning}")
-    if summary.model.training_data:
-        tell(f"Licence of {summary.model.name}: {summary.model.licence}")
+    if notice := summary.model.licence_notice:
+        tell(notice)
     if as_json:
         print_json(summary.model_dump(mode="json"))
     else:

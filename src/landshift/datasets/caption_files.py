@@ -12,7 +12,7 @@ from landshift.datasets.text_files import read_text
 from landshift.errors import DatasetError, first_fault
 from landshift.imagery.grid import Window
 
-_CROP_PX = 256
+CROP_PX = 256
 
 
 class _Sentence(BaseModel):
@@ -60,6 +60,10 @@ def with_captions(examples: Sequence[Example], file: Path, split: str, *, cut: b
         ) from error
 
 
+def crop_of(example: Example, window: Window) -> Example:
+    return replace(example, name=f"{example.before.stem}_{window.row}_{window.col}", window=window)
+
+
 def _described(examples: Sequence[Example], split: str, images: list[_Described]) -> list[Example]:
     by_name: dict[str, list[_Described]] = {}
     for image in images:
@@ -85,9 +89,9 @@ def _cropped(examples: Sequence[Example], crops: list[_Crop]) -> list[Example]:
     for example in examples:
         by_scene.setdefault(example.before.stem, []).append(example)
     return [
-        replace(example, name=f"{crop.scene}_{crop.row}_{crop.col}", captions=tuple(crop.captions), window=window)
+        replace(crop_of(example, window), captions=tuple(crop.captions))
         for crop in crops
-        for window in [Window(crop.row, crop.col, _CROP_PX, _CROP_PX)]
+        for window in [Window(crop.row, crop.col, CROP_PX, CROP_PX)]
         for example in by_scene.get(crop.scene, [])
         if window & (example.window or window) == window
     ]

@@ -1,14 +1,17 @@
-"""Adding sentences to a file in LEVIR-MCI's form, without disturbing what it holds."""
+"""Adding sentences to a file of captions, without disturbing what it holds."""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 from landshift.datasets import listing
+from landshift.datasets.caption_files import CROP_PX, crop_of
 from landshift.datasets.example import Example, Split
 from landshift.datasets.text_files import read_text
+from landshift.errors import DatasetError
 from landshift.results.staging import write_whole
 
 BY_RULE = "rule"
@@ -23,6 +26,8 @@ def file_name(example: Example) -> str:
 
 
 class CaptionFile:
+    """In LEVIR-MCI's form."""
+
     def __init__(self, existing: Path | None, splits: Sequence[Split]) -> None:
         """`existing` is the file that `splits` were read with."""
         self._uses = Counter(example.name for split in splits for example in split.examples)
@@ -61,3 +66,43 @@ class CaptionFile:
             if only or listing.split_name(entry.get("split") or entry.get("filepath", "")) == split:
                 return entry
         return None
+
+
+class CropCaptionFile:
+    """A line for each crop of a scene. Its `sources`, where it has them, go with its `captions` one by one."""
+
+    def __init__(self, existing: Path | None) -> None:
+        lines = read_text(existing).split("\n") if existing else []
+        self._lines: list[dict[str, Any]] = [json.loads(line) for line in lines if line.strip()]
+        self._by_name = {"{scene}_{row}_{col}".format_map(line): line for line in self._lines}
+
+    def replace(self, example: Example, split: str, source: str, sentences: Sequence[str]) -> None:
+        assert example.window is not None
+        kept = [one for one in self.sentences(example, split) if one[1] != source]
+        if example.name not in self._by_name:
+            line = {"scene": example.before.stem, "split": split, "row": example.window.row, "col": example.window.col}
+            self._lines.append(self._by_name.setdefault(example.name, line))
+        every = [*kept, *((text, source) for text in sentences)]
+        self._by_name[example.name] |= {"captions": [one[0] for one in every], "sources": [one[1] for one in every]}
+
+    def sentences(self, example: Example, split: str) -> list[tuple[str, str | None]]:
+        line = self._by_name.get(example.name, {})
+        return list(zip(line.get("captions", []), chain(line.get("sources", []), repeat(None)), strict=False))
+
+    def save(self, file: Path) -> None:
+        write_whole(file, "".join(json.dumps(line) + "\n" for line in self._lines))
+
+
+def crops_to_caption(splits: Sequence[Split]) -> list[tuple[Split, Example]]:
+    """Every whole crop on the lattice of each scene."""
+    crops, scenes = [], dict[str, Path]()
+    for split in splits:
+        for example in split.examples:
+            if (twin := scenes.setdefault(example.before.stem, example.before)) != example.before:
+                raise DatasetError(f"Captions of crops cannot tell {twin} from {example.before}. Rename one pair.")
+            with split.open(example) as pair:
+                frame, windows = example.frame(pair), pair.grid.window.tiles(CROP_PX)
+            crops += [(split, crop_of(example, one)) for one in windows if (one & frame).shape == (CROP_PX, CROP_PX)]
+    if not crops:
+        raise DatasetError(f"No pair in {splits[0].dataset} holds a crop of {CROP_PX} px. Move its captions away.")
+    return crops

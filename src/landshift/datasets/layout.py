@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from landshift.analysis.sentence import counted
 from landshift.datasets import listing
 from landshift.datasets.caption_files import find_caption_file, with_captions
-from landshift.datasets.description import UNSPLIT, Description, ListedPair, read_description
+from landshift.datasets.description import DESCRIPTION_FILE, UNSPLIT, Description, ListedPair, read_description
 from landshift.datasets.example import Example, Split, pooled
 from landshift.datasets.folders import Finders, folder_splits
 from landshift.datasets.listing import SPLITS
@@ -98,7 +99,7 @@ class Dataset:
                 if self.about.captions:
                     examples += with_captions(examples, self.folder / self.about.captions, split, cut=True)
                 known |= {name for example in examples for name in (example.name, example.before.stem)}
-        listing.warn_of_absent(self.subset, frozenset(names - known))
+        listing.warn_of_absent(self.subset, names - known)
         return names
 
     def _chosen(self, name: str | None) -> str:
@@ -172,4 +173,9 @@ def _listed(folder: Path, pairs: list[ListedPair]) -> Finders:
         if example.name in examples:
             example = replace(example, name=f"{example.name}_{number}")
         examples[example.name] = example
+    for stray in sorted(by_split.keys() - SPLITS) if by_split.keys() & SPLITS else ():
+        listing.warn_once(
+            f"{folder / DESCRIPTION_FILE} puts {counted(len(by_split[stray]), 'pair')} in the split '{stray}', "
+            "which only --split reaches. The usual ones are train, val and test."
+        )
     return {name: partial(list, list(examples.values())) for name, examples in by_split.items()}

@@ -76,16 +76,19 @@ def read_names(file: Path) -> set[str]:
 def listed_in(file: Path, examples: Sequence[Example]) -> list[Example]:
     """The examples of a list that should name no others."""
     names = read_names(file)
-    warn_of_absent(file, frozenset(names - {example.name for example in examples}))
+    warn_of_absent(file, names - {example.name for example in examples})
     return [example for example in examples if example.name in names]
 
 
-@lru_cache(maxsize=8)  # a command lists a data set several times, and says this once
-def warn_of_absent(file: Path, names: frozenset[str]) -> None:
+def warn_of_absent(file: Path, names: set[str]) -> None:
     if names:
-        log.warning(
-            "Warning: %s names %s not in the data set, such as %s.", file, counted(len(names), "pair"), min(names)
-        )
+        warn_once(f"{file} names {counted(len(names), 'pair')} not in the data set, such as {min(names)}.")
+
+
+@lru_cache(maxsize=8)
+def warn_once(warning: str) -> None:
+    """A command lists a data set several times."""
+    log.warning("Warning: %s", warning)
 
 
 def scenes_by_name(names: Sequence[str]) -> list[int]:

@@ -25,6 +25,7 @@ PLAIN_DRIVERS = ("GTiff", "PNG", "JPEG", "JP2OpenJPEG", "WEBP", "BMP", "GIF", "E
 
 # TIFF, BigTIFF, PNG, JPEG 2000 and JPEG. Each has a zero byte early, which ends GDAL's search for other formats' marks.
 _PLAIN_RASTER = re.compile(rb"II[*+]\0|MM\0[*+]|\x89PNG\r\n\x1a\n\0|\0\0\0\x0cjP  |\xff\xd8\xff.{0,8}?\0", re.DOTALL)
+_POINTING_RASTER = re.compile(rb"CDF[\x01\x02\x05]|\x89HDF|EHFA_HEADER_TAG")
 _PLAIN_VECTOR = re.compile(rb"SQLite format 3\0|\0\0'\n|fgb\x03fgb[\0\x01]")
 _VECTOR_POINTERS = re.compile(rb"OGRVRT|OGRWFS|WFS_Capabilities|opengis\.net/gml|gdal_streamed_alg", re.IGNORECASE)
 # GDAL opens these beside an image, in whatever format they turn out to be.
@@ -84,6 +85,11 @@ class Fence:
             if path.suffix.lower() == ".vrt":
                 self._admit_sources(path.resolve(), label, within)
                 drivers = ("VRT",)
+            elif _POINTING_RASTER.match(_start(path)(16)):
+                raise OutsideError(
+                    f"{label} is netCDF, HDF or ERDAS Imagine, which can point to other files. "
+                    "Save it as a GeoTIFF, or name both images on the command line of `landshift chat`."
+                )
             elif within and not _PLAIN_RASTER.match(_start(path)(16)):
                 raise _not_plain(label)
         try:

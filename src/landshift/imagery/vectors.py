@@ -4,8 +4,9 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ _NAME_FIELDS = ("name", "zone", "label", "title", "nome", "nom", "nombre", "parc
 # Straight edges bend when projected, so they are first cut into pieces about a kilometre long.
 _LONGEST_EDGE_M = 1000
 _METRES_PER_DEGREE = 111_320
+_UNSTATED_ENCODING = "ISO-8859-1"
+"""What pyogrio takes a Shapefile to be in when its .cpg is lost. Most are now written in UTF-8."""
 
 
 @dataclass(frozen=True)
@@ -174,7 +177,11 @@ def _layers(path: Path) -> list[tuple[str, str]]:
 
 def _read_layer(source: str, layer: str) -> tuple[str | None, NDArray[np.object_], list[dict[str, Any]], int]:
     """CRS, polygons, their fields, and the number of other features."""
-    about, _, wkb, columns = pyogrio.raw.read(source, layer=layer, force_2d=True, max_features=MAX_FEATURES + 1)
+    read = partial(pyogrio.raw.read, source, layer=layer, force_2d=True, max_features=MAX_FEATURES + 1)
+    about, _, wkb, columns = read()
+    if about["encoding"] == _UNSTATED_ENCODING:
+        with suppress(UnicodeError):  # then it really is the older encoding
+            about, _, wkb, columns = read(encoding="utf-8")
     if wkb is None:
         return None, np.array([], object), [], 0
     if len(wkb) > MAX_FEATURES:

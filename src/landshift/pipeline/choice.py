@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.analysis.classes import OTHER_CHANGE, UNCHANGED, UNOBSERVED, VEGETATION_LOSS
+from landshift.detectors.network import Network
 from landshift.detectors.protocol import Detector, Fitted, fit_detector
 from landshift.detectors.registry import open_detector
 from landshift.errors import ModelError
@@ -46,7 +47,7 @@ class Choice:
     def least_shift_px(self) -> float:
         """The smallest shift between the dates that is worth correcting."""
         # A network copes with a little, and then gives the same mask in either order of the dates.
-        return NETWORK_TOLERANCE_PX if self.detector.info.training_data else 0
+        return NETWORK_TOLERANCE_PX if isinstance(self.detector, Network) else 0
 
     def fit(
         self, pair: Pair, *, coregister: bool = True, workers: int = 1, progress: Progress = silent
@@ -99,6 +100,11 @@ def _automatic(pair: Pair, for_forest: bool) -> tuple[str, str]:
     if size is not None and set(RGB) <= set(pair.bands):
         return "buildings", f"the images are RGB with pixels of {size:.2g} m"
     return "spectral", "the images are not plain RGB"
+
+
+def may_miss_change(model: str, chosen_because: str | None) -> bool:
+    """Whether `auto` took a model that looks for one kind of change, which the user may not expect."""
+    return chosen_because is not None and model != "spectral"
 
 
 def missed_change(pair: Pair, change_file: Path) -> str | None:

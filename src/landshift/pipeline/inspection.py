@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from affine import Affine
 from pydantic import BaseModel
@@ -13,7 +14,7 @@ from landshift.imagery.grid import Grid
 from landshift.imagery.ground import M2_PER_HA, pixel_size_m
 from landshift.imagery.image import Image
 from landshift.imagery.pair import Pair
-from landshift.imagery.pairing import Reading, Source, open_pair, prepare
+from landshift.imagery.pairing import Reading, open_pair, prepare
 from landshift.imagery.sampling import with_sample
 from landshift.pipeline.choice import choose
 from landshift.pipeline.reading_order import block_cache
@@ -62,27 +63,10 @@ class Inspection(BaseModel):
 
 
 def inspect(
-    image: Imagery,
-    other: Imagery | None = None,
-    *,
-    bands: str | Sequence[str] | None = None,
-    after_bands: str | Sequence[str] | None = None,
-    before_offset: float | None = None,
-    after_offset: float | None = None,
-    pixel_size: float | None = None,
-    crs: object = None,
-    transform: Affine | None = None,
-    mask: Source | Sequence[Source] = (),
+    image: Imagery, other: Imagery | None = None, *, crs: object = None, transform: Affine | None = None, **said: Any
 ) -> Inspection:
-    """Read one image, or two as before and after, as `detect` would with the same keywords."""
-    reading = Reading(
-        bands=bands,
-        after_bands=after_bands,
-        before_offset=before_offset,
-        after_offset=after_offset,
-        pixel_size=pixel_size,
-        mask=mask,
-    )
+    """Read one image, or two as before and after, as `detect` would with the same keywords: those of `Reading`."""
+    reading = Reading(**said)
     workers = worker_count(None)
     with (
         library_threads(workers),

@@ -12,7 +12,7 @@ from landshift.imagery.arrays import ARRAY_FILES
 from landshift.imagery.grid import Window
 from landshift.imagery.pairing import Reading, Source, prepare
 from landshift.imagery.raster import open_raster
-from landshift.pipeline.choice import missed_change
+from landshift.pipeline.choice import may_miss_change, missed_change
 from landshift.pipeline.finish import Finish
 from landshift.pipeline.mapping import Mapper, check_threshold
 from landshift.pipeline.reopening import reopen_pair, stored_shift_px
@@ -85,8 +85,8 @@ def remap(
         finish = Finish(folder, mapper, scope, overview, old.min_area_ha)
         figures = finish.map(plan.tiles, Workers(workers), progress)
         mapper.scored.remove()
-        second_look = old.model.chosen_because and old.model.training_data
-        missed = missed_change(pair, folder / CHANGE_FILE) if second_look else None
+        narrow = may_miss_change(old.model.name, old.model.chosen_because)
+        missed = missed_change(pair, folder / CHANGE_FILE) if narrow else None
         made = {
             "model": old.model.model_copy(update={"threshold": mapper.threshold}),
             "made_from": None,

@@ -14,7 +14,7 @@ from landshift.detectors.protocol import Fitted
 from landshift.errors import NothingObservedError, SettingError
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading
-from landshift.pipeline.choice import Choice, missed_change
+from landshift.pipeline.choice import Choice, may_miss_change, missed_change
 from landshift.pipeline.finish import Finish
 from landshift.pipeline.mapping import Mapper
 from landshift.pipeline.records import grid_record, image_record, pair_warnings, shift_record
@@ -57,7 +57,8 @@ class Run:
         finish = Finish(self.folder, self._mapper, scope, overview, self.min_area_ha)
         finish.keep(scored.tiles, workers)
         figures = finish.map(scored.tiles, workers, progress)
-        missed = missed_change(pair, self.folder / CHANGE_FILE) if self.choice.because and info.training_data else None
+        narrow = may_miss_change(info.name, self.choice.because)
+        missed = missed_change(pair, self.folder / CHANGE_FILE) if narrow else None
         cautions = [*pair_warnings(pair, self.choice.least_shift_px), *scope.notes, *figures.warnings()]
         summary = Summary(
             format=1,

@@ -31,6 +31,11 @@ class ModelRecord(BaseModel):
     threshold: float
     settings: dict[str, Any]
 
+    @property
+    def licence_notice(self) -> str:
+        """Empty unless the terms of its training data may bear on the result."""
+        return f"Licence of {self.name}: {self.licence}" if self.training_data else ""
+
 
 class SceneRecord(BaseModel):
     name: str

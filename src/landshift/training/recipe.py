@@ -236,7 +236,10 @@ class Recipe(_Table):
 def read_recipe(file: Path | None, architecture: str | None = None) -> Recipe:
     """The recipe in `file`, or the default one for a new network of that architecture."""
     file = file or _OWN_RECIPES.get(architecture or USUAL_ARCHITECTURE)
-    return _validate(read_toml(file) if file else {}, f"The recipe {file}")
+    table = read_toml(file) if file else {}
+    if file and not table:
+        raise SettingError(f"The recipe {file} is empty. Save it again, or leave out --recipe.")
+    return _validate(table, f"The recipe {file}")
 
 
 def _validate(table: dict[str, Any], source: str) -> Recipe:

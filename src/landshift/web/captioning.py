@@ -2,12 +2,13 @@
 
 import threading
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from landshift.agent.workspace import Workspace
 from landshift.analysis.classes import PALETTE
-from landshift.datasets.caption_writing import BY_RULE, TYPED, CaptionFile
+from landshift.datasets.caption_writing import BY_RULE, TYPED, CaptionFile, CropCaptionFile, crops_to_caption
 from landshift.datasets.description import read_description
 from landshift.datasets.example import Example, Split
 from landshift.datasets.layout import find_dataset
@@ -57,16 +58,17 @@ class Captioning:
         with workspace.confined():
             dataset = find_dataset(folder)
             self.file = workspace.path(folder / (dataset.about.captions or CAPTIONS_FILE))
-            if self.file.suffix.lower() != ".json":
-                raise DatasetError(f"{self.file} describes crops, and cannot take whole pairs' captions. Move it away.")
+            self._of_crops = self.file.suffix.lower() != ".json"
             self._splits = dataset.splits()
             self.pairs: list[tuple[Split, Example]] = [(split, one) for split in self._splits for one in split.examples]
             sample = tuple(one for _, one in self.pairs[:: len(self.pairs) // _LABELS_FOR_THE_CODING + 1])
             self._survey = survey_splits(dataset, [replace(self._splits[0], examples=sample)])[0]
+            if self._of_crops:
+                self.pairs = crops_to_caption(self._splits)
         self.name, self.finds, self.skip_done = folder.name, "", True
         self.last_saved: tuple[str, Sentences] | None = None
         self._stamp: tuple[int, int] | None = None
-        self._captions = CaptionFile(None, self._splits)
+        self._captions = self._read(None)
         self.done: set[int] = set()
         self.sheet = self.turn_to(self.following(-1) or 0)
 
@@ -112,12 +114,15 @@ class Captioning:
         following = self.following(sheet.position)
         self.turn_to(sheet.position if following is None else following)
 
+    def _read(self, file: Path | None) -> CaptionFile | CropCaptionFile:
+        return CropCaptionFile(file) if self._of_crops else CaptionFile(file, self._splits)
+
     def _refresh(self) -> None:
         facts = self.file.stat() if self.file.exists() else None
         if (stamp := (facts.st_mtime_ns, facts.st_size) if facts else (0, 0)) == self._stamp:
             return
         try:
-            self._captions, self._stamp = CaptionFile(self.file if facts else None, self._splits), stamp
+            self._captions, self._stamp = self._read(self.file if facts else None), stamp
         except (ValueError, KeyError, TypeError) as error:
             raise DatasetError(f"{self.file} is no longer a file of captions. Mend it, or move it away.") from error
         self.done = {

@@ -134,10 +134,11 @@ def _reported(session: Session, survey: Survey) -> Outcome:
     summary, folder = survey.summary, session.workspace.name_of(survey.result.folder)
     model = summary.model
     made = f"The map is by {model.name}, at a threshold of {model.threshold:g}, and is in {folder}."
-    licence = f"Licence of {model.name}: {model.licence}" * bool(model.training_data)
     keys = {"caption", "changed_ha", "changed_px", "changed_percent", "unobserved_ha", "regions", "classes", "warnings"}
     text = "\n".join(
-        filter(None, [sentences(summary.caption, made), *map("Warning: {}".format, summary.warnings), licence])
+        filter(
+            None, [sentences(summary.caption, made), *map("Warning: {}".format, summary.warnings), model.licence_notice]
+        )
     )
     return Outcome(text, summary.model_dump(mode="json", include=keys) | {"result": folder})
 
