@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import rasterio
 
 from benchmarks.speed import SHARED
 from landshift import detect
@@ -81,7 +82,8 @@ def tiles_moved_by_half(data: Path, scratch: Path, model: str = "forest", side_t
             mosaic = np.vstack([np.hstack(tiles[row * side_tiles :][:side_tiles]) for row in range(side_tiles)])
             dates.append(_save(scratch / f"{date}.png", mosaic[start + 200 :, start + 200 :]))
         result = detect(*dates, scratch / "moved", model=model, pixel_size=10, overwrite=True)
-        masks.append(cv2.imread(str(result.change_path), cv2.IMREAD_UNCHANGED)[512 - start :, 512 - start :] > 0)
+        with rasterio.open(result.change_path) as change:
+            masks.append(change.read(1)[512 - start :, 512 - start :] == 1)
     return Confusion.count(*masks).f1
 
 

@@ -102,12 +102,14 @@ def _after_preparing(query: Query) -> Query:
 
 
 def _on_this_map(query: Query, session: Session) -> Query:
-    """Words whose sense depends on the map: roads, fires and years."""
+    """Words whose sense depends on the map: roads, fires, clearings and years."""
     if query.says("cover", "road") and not _maps("road", session):
         query = query.less("cover", "road").less("hint", "building").less("trend", "gain").without("new")
         query = query.plus([Token("linear", "linear")])
     if query.says("cover", "burn") and not (query.has("ask", "unit") or _maps("burn", session)):
         query = query.less("cover", "burn").plus([Token("why", "cause")])
+    if query.says("hint", "vegetation") and _maps("forest", session):
+        query = query.less("hint", "vegetation")  # clearings are in the forest too, and not only outside it
     for first, last in query["years"]:
         inputs = session.survey.summary.inputs
         before, after = ({date.year for date in image.dates} for image in (inputs.before, inputs.after))
