@@ -15,6 +15,7 @@ from landshift.agent.session import Session
 from landshift.agent.tools import TOOLS, Outcome
 from landshift.agent.workspace import Workspace
 from tests import scenery
+from tests.agent.plan import EQUAL_AREA, SHAPE
 
 PHRASINGS = [line.split("|") for line in Path(__file__).with_name("phrasings.txt").read_text("utf-8").splitlines()[1:]]
 
@@ -141,3 +142,14 @@ def test_the_papers_zero_shot_conversation(session):
         ("anychange", None),
         ("anychange", [(500305, 3999695, "after")]),
     ]
+
+
+def test_with_a_baseline_loss_of_vegetation_includes_that_of_forest(folder, tmp_path):
+    baseline = scenery.mask_of(np.s_[:100], SHAPE).astype("uint8")
+    within = scenery.write(tmp_path / "forest.tif", baseline, crs=EQUAL_AREA)
+    session = Session(Workspace(tmp_path))
+    session.use_pair(folder / "before.tif", folder / "after.tif", typed_by_user=True, model="dndvi", within=within)
+    ask = Conversation(session).ask
+    assert "2 patches" in ask("How many clearings are over 5 ha?").answer
+    assert "net difference is 28.8 ha" in ask("What is the net change in vegetation?").answer
+    assert "covers 26 ha" in ask("How much forest was lost?").answer

@@ -3,6 +3,8 @@ import pytest
 from scipy import ndimage
 from skimage.registration import phase_cross_correlation
 
+import landshift
+from benchmarks.questions.scene import make_result
 from landshift.imagery.pairing import Reading, open_pair, prepare
 from tests.scenery import forest, noisy, painted, read, run, write_pair
 
@@ -71,3 +73,9 @@ def test_what_was_not_put_right_is_warned_of(tmp_path):
     )
     result, _ = run(tmp_path, *write_pair(tmp_path, GROUND, moved(GROUND, 0, 3)), coregister=False)
     assert "3.0 px apart" in result.summary.warnings[0]
+
+
+def test_clearings_that_match_one_another_raise_no_doubt(tmp_path):
+    summary = landshift.open_result(make_result(tmp_path)).summary
+    assert summary.shift.reliable and not summary.shift.applied
+    assert not any("line up" in warning for warning in summary.warnings)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from landshift.datasets.scene import UNLABELLED
-from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError
+from landshift.imagery.bands import plain
 
 Key = int | str
 """A stored value, `COLOUR` plus a colour's 24 bits, `MISSING`, or the name that polygons or a result give."""

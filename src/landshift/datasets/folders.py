@@ -10,8 +10,8 @@ from landshift.datasets import listing
 from landshift.datasets.description import UNSPLIT, Description
 from landshift.datasets.example import Example
 from landshift.datasets.listing import SPLITS
-from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError
+from landshift.imagery.bands import plain
 
 Finders = dict[str, Callable[[], list[Example]]]
 """For each split, how to list it; so a fault in one split stops only those who use it."""

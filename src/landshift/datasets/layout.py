@@ -14,8 +14,8 @@ from landshift.datasets.folders import Finders, folder_splits
 from landshift.datasets.listing import SPLITS
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.places import is_oscd, place_splits
-from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError
+from landshift.imagery.bands import plain
 from landshift.imagery.grid import Window
 from landshift.imagery.pairing import check_pixel_size
 

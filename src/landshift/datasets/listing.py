@@ -9,8 +9,9 @@ from pathlib import Path
 
 from landshift.analysis.sentence import counted
 from landshift.datasets.example import Example
-from landshift.datasets.text_files import plain, read_text
+from landshift.datasets.text_files import read_text
 from landshift.errors import DatasetError
+from landshift.imagery.bands import plain
 from landshift.results.result import CHANGE_FILE, SUMMARY_FILE
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from landshift.datasets import listing
 from landshift.datasets.description import UNSPLIT, Description
 from landshift.datasets.example import Example
 from landshift.datasets.folders import AFTER_NAMES, BEFORE_NAMES, LABEL_NAMES, Finders, list_file
-from landshift.datasets.text_files import plain
 from landshift.errors import DatasetError, ImageryError
+from landshift.imagery.bands import plain
 from landshift.imagery.image import open_image
 from landshift.results.result import open_result
 

@@ -1,6 +1,5 @@
-"""What people write by hand: names, lists, and TOML that is checked against a model."""
+"""The text files that people write: lists, and TOML that is checked against a model."""
 
-import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,11 +9,6 @@ from pydantic import BaseModel, ValidationError
 from landshift.errors import DatasetError, SettingError
 
 Table = TypeVar("Table", bound=BaseModel)
-
-
-def plain(name: str) -> str:
-    """So that names are alike whatever their letter case and punctuation."""
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 def read_text(file: Path) -> str:

@@ -17,7 +17,6 @@ from landshift.datasets.labels import Label
 from landshift.datasets.layout import find_dataset
 from landshift.datasets.options import AS_FOUND, DataOptions
 from landshift.datasets.survey import require_change, survey_splits
-from landshift.datasets.text_files import plain
 from landshift.detectors.network import Network
 from landshift.detectors.registry import open_detector
 from landshift.errors import SettingError
@@ -28,6 +27,7 @@ from landshift.evaluation.predictions import StoredMaps
 from landshift.evaluation.seen import SeenCheck
 from landshift.evaluation.tally import Masks, PairTally, tally_pair
 from landshift.extras import require_extra
+from landshift.imagery.bands import plain
 from landshift.pipeline.choice import choose, is_auto
 from landshift.pipeline.resources import library_threads, worker_count
 from landshift.progress import Progress, silent

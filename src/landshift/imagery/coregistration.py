@@ -14,6 +14,8 @@ _SMALLEST_WINDOW_PX = 32
 _ENOUGH_WINDOWS = 9
 _MOST_BANDS = 6
 _AGREEMENT_PX = 0.5
+# A turn or stretch moves neighbouring windows much alike. A peak far from all others is one patch matched with another.
+_STRAY_PX = 8
 # Unrelated ground gives peaks of about 4 standard deviations.
 _CLEAR_PEAK = 7.0
 # Finer detail is mostly noise and aliasing, which pull a peak towards whole pixels.
@@ -30,11 +32,13 @@ def measure_alignment(sample: Sequence[Patch]) -> Alignment | None:
     shifts = np.array([shift for patch in patches if (shift := window_shift(patch)) is not None])
     if not len(shifts):
         return None
-    near = np.linalg.norm(shifts[:, None] - shifts, axis=2) <= _AGREEMENT_PX
+    apart = np.linalg.norm(shifts[:, None] - shifts, axis=2)
+    near = apart <= _AGREEMENT_PX
     agreeing = shifts[near[near.sum(axis=1).argmax()]]
     rows, cols = np.median(agreeing, axis=0)
     # Real change spoils a window's match; it cannot make most of them agree on a wrong one.
-    reliable = len(agreeing) >= max(3, 0.6 * len(shifts), 0.15 * len(patches))
+    voting = np.count_nonzero((apart <= _STRAY_PX).sum(axis=1) > 1)
+    reliable = len(agreeing) >= max(3, 0.6 * voting, 0.15 * len(patches))
     return Alignment(float(cols), float(rows), len(patches), len(agreeing), reliable)
 
 

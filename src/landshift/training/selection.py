@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from landshift.datasets.scene import UNLABELLED, Scene
-from landshift.datasets.text_files import plain
+from landshift.imagery.bands import plain
 from landshift.training.crops import ANY_KIND
 
 _FEW_SCENES = 10

@@ -108,8 +108,10 @@ def _on_this_map(query: Query, session: Session) -> Query:
         query = query.plus([Token("linear", "linear")])
     if query.says("cover", "burn") and not (query.has("ask", "unit") or _maps("burn", session)):
         query = query.less("cover", "burn").plus([Token("why", "cause")])
-    if query.says("hint", "vegetation") and _maps("forest", session):
-        query = query.less("hint", "vegetation")  # clearings are in the forest too, and not only outside it
+    of_plants = query.says("hint", "vegetation") or query.says("cover", "vegetation")
+    if of_plants and (query.has("trend") or query.says("versus", "net")) and _maps("forest", session):
+        # Forest is vegetation too, though the class "vegetation loss" then leaves it out.
+        query = query.less("hint", "vegetation").less("cover", "vegetation")
     for first, last in query["years"]:
         inputs = session.survey.summary.inputs
         before, after = ({date.year for date in image.dates} for image in (inputs.before, inputs.after))
