@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from landshift.pipeline.detect import detect
     from landshift.pipeline.inspection import inspect
     from landshift.pipeline.remap import remap
+    from landshift.pipeline.series.series import series
     from landshift.results.result import Result, open_result
 
 __version__ = "0.1.0"
@@ -28,6 +29,7 @@ __all__ = [
     "open_result",
     "remap",
     "sample",
+    "series",
 ]
 
 # Loaded on first use, so that `landshift --help` does not wait for GDAL.
@@ -40,6 +42,7 @@ _HOMES = {
     "open_result": "landshift.results.result",
     "remap": "landshift.pipeline.remap",
     "sample": "landshift.assessment.sample",
+    "series": "landshift.pipeline.series.series",
     "Result": "landshift.results.result",
 }
 

@@ -28,6 +28,7 @@ from landshift.cli.importing import import_checkpoint
 from landshift.cli.inspect import inspect
 from landshift.cli.mcp import mcp
 from landshift.cli.models import models
+from landshift.cli.series import series
 from landshift.cli.serve import serve
 from landshift.cli.split import split
 from landshift.cli.synth import synth
@@ -48,6 +49,7 @@ app = App(
 _COMMANDS: dict[str, Callable[..., int | None] | App] = {
     "detect": detect,
     "batch": batch,
+    "series": series,
     "sample": sample,
     "estimate": estimate,
     "inspect": inspect,

@@ -10,6 +10,7 @@ from landshift.cli.console import print_json, progress_bars, say, tell
 from landshift.cli.options import AsJson, DetectOptions, ReadingOptions
 
 if TYPE_CHECKING:
+    from landshift.pipeline.series.record import Series
     from landshift.results.result import Result
 
 
@@ -41,7 +42,7 @@ def detect(
     show(result, as_json)
 
 
-def show(result: "Result", as_json: bool) -> None:
+def show(result: "Result | Series", as_json: bool) -> None:
     summary = result.summary
     for warning in summary.warnings:
         tell(f"Warning: {warning}")

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from landshift.analysis.classes import UNCHANGED, UNOBSERVED, ChangeClass
 from landshift.analysis.place import describe_place
 from landshift.analysis.sentence import Amount, Findings, sentence
@@ -16,7 +14,7 @@ from landshift.imagery.ground import M2_PER_HA, pixel_size_m
 from landshift.pipeline.mapping import Mapper
 from landshift.pipeline.outputs import WrittenMap
 from landshift.results.summary import Baseline, ClassFigures, Figures, RegionRecord
-from landshift.results.zones_table import ZoneRow
+from landshift.results.zones_table import ZoneRow, zone_rows
 
 
 @dataclass(frozen=True)
@@ -77,25 +75,7 @@ class MapFigures:
 
     def zone_rows(self) -> list[ZoneRow]:
         zones = self.mapper.zones
-        if zones is None:
-            return []
-        rows = []
-        nothing = np.zeros((2, 2 + len(self.mapper.classes)))
-        for position, name in enumerate(zones.names):
-            px, m2 = self.written.counts.zones.get(position, nothing)
-            ha = m2 / M2_PER_HA
-            amounts = px if zones.outside_ha is None else ha
-            changed, observed = amounts[2:].sum(), amounts[2:].sum() + amounts[0]
-            rows.append(
-                ZoneRow(
-                    name,
-                    (int(px[2:].sum()), int(px[0]), int(px[1])),
-                    None if zones.outside_ha is None else (changed, ha[0], ha[1] + zones.outside_ha[position]),
-                    100 * (changed / observed) if observed else None,
-                    None if zones.outside_ha is None else tuple(ha[2:]),
-                )
-            )
-        return rows
+        return [] if zones is None else zone_rows(zones, self.written.counts.zones, len(self.mapper.classes))
 
     def _hectares(self, m2: float) -> float | None:
         return None if pixel_size_m(self.mapper.grid) is None else float(m2) / M2_PER_HA

@@ -14,6 +14,7 @@ import shapely
 from affine import Affine
 from rasterio.errors import NotGeoreferencedWarning
 
+from landshift.analysis.classes import UNCHANGED
 from landshift.imagery.areas import PolygonArea
 from landshift.imagery.grid import Grid, Window
 from landshift.results.kept import has_kept, open_kept
@@ -25,6 +26,7 @@ from landshift.results.thumbnails import Picture
 # The map is read this many times finer than it is shown, so that small patches still show.
 _DETAIL = 4
 _PLAIN_GROUND = 225
+_FAINTEST = 140
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,15 @@ class Glance:
             return [self._placed(decoded(jpeg), result) for jpeg in kept.jpegs]
 
     def with_map(
-        self, ground: Picture | None, path: Path, colours: Mapping[int, str], aoi: PolygonArea | None
+        self,
+        ground: Picture | None,
+        path: Path,
+        colours: Mapping[int, str],
+        aoi: PolygonArea | None,
+        *,
+        solid: bool = False,
     ) -> Picture:
-        """A map on this grid, laid over a picture."""
+        """A map on this grid, laid over a picture. `solid` is for many colours: pure ones, on grey."""
         detail = min(math.ceil(max(self.frame.shape) / self.longest_side_px), _DETAIL)
         fine = self.shape[0] * detail, self.shape[1] * detail
         with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning), rasterio.open(path) as file:
@@ -62,9 +70,13 @@ class Glance:
             inside = PolygonArea(shapely.transform(aoi.shapes, lambda xy: (xy - corner) * scale)).read(
                 Window(0, 0, *fine)
             )
-        overlay = paint_map(shrunk_map(values, inside, detail), colours, zoom=1, hatch_px=8)
+        planes = shrunk_map(values, inside, detail)
+        overlay = paint_map(planes, colours, zoom=1, hatch_px=8)
+        under: np.ndarray = np.full((*self.shape, 3), _PLAIN_GROUND, np.uint8) if ground is None else ground
+        if solid:
+            overlay[planes[0] != UNCHANGED, 3] = np.maximum(planes[1], _FAINTEST)[planes[0] != UNCHANGED]
+            under = cv2.cvtColor(under, cv2.COLOR_BGR2GRAY)[..., None] // 2 + 80
         opacity = overlay[..., 3:] / np.float32(255)
-        under = _PLAIN_GROUND if ground is None else ground
         return (overlay[..., :3] * opacity + under * (1 - opacity)).round().astype(np.uint8)
 
     def url(self, picture: Picture) -> str:

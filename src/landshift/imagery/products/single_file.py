@@ -20,6 +20,8 @@ _DATE_TAGS = ("acquisitiondatetime", "acquisitiontime", "acquisitiondate", "date
 _CORNER_PX = 16
 _SENTINELS = (-9999, -32768)
 
+BRIGHTEST_DARK_BLUE = 0.18
+"""In reflectance: the darkest tenth of any land is darker."""
 LANDSAT_C2_SCALE, LANDSAT_C2_OFFSET = 2.75e-5, -0.2
 
 
@@ -100,7 +102,7 @@ def with_reflectance_judged(scene: Scene) -> Scene:
         return scene
     darkest_blue = np.percentile(seen["blue"], 10)
     # Pictures stretched to run from 0 to 1 have a far brighter blue than land has.
-    if not -0.02 < darkest_blue < 0.18 or not 0.02 < np.percentile(seen["nir"], 90) < 1.2:
+    if not -0.02 < darkest_blue < BRIGHTEST_DARK_BLUE or not 0.02 < np.percentile(seen["nir"], 90) < 1.2:
         return scene
     return replace(scene, reflectance="top of atmosphere" if darkest_blue > clouds.BLUE_OF_AIR else "surface")
 

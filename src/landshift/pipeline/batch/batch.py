@@ -4,7 +4,6 @@ import logging
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from landshift.pipeline.batch.pairs import FILE_OPTIONS, Entry, absolute, read_p
 from landshift.pipeline.batch.processes import in_processes
 from landshift.pipeline.request import Request
 from landshift.pipeline.workers import Workers, open_workers
-from landshift.progress import Progress, silent
+from landshift.progress import Progress, only_warnings, silent
 from landshift.results.claim import claimed
 from landshift.results.summary import Summary
 
@@ -100,7 +99,7 @@ class _Job:
             return _failed(entry, entry.fault)
         try:
             request = Request.of(**{**self.options, **entry.options})
-            with _only_warnings(), open_pair(entry.before, entry.after, request.reading) as pair:
+            with only_warnings(), open_pair(entry.before, entry.after, request.reading) as pair:
                 if math.prod(pair.grid.window.shape) > most_px:
                     return None
                 out = self.folder / entry.folder
@@ -145,14 +144,3 @@ def _from_anywhere(options: Mapping[str, Any]) -> dict[str, Any]:
     named = isinstance(model, str) and model.lower() in ("auto", *model_names())
     files = (*FILE_OPTIONS, *["model"] * (not named))
     return {name: located(value) if value and name in files else value for name, value in options.items()}
-
-
-@contextmanager
-def _only_warnings() -> Iterator[None]:
-    """The table says which model ran; a line for each pair would bury what matters."""
-    level = log.level
-    log.setLevel(max(level, logging.WARNING))
-    try:
-        yield
-    finally:
-        log.setLevel(level)

@@ -1,0 +1,1 @@
+"""Three or more dates of one place: when each pixel first changed."""
