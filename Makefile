@@ -16,9 +16,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 benchmarks: .venv/.dev
-	$(BIN)/python -m benchmarks.accuracy
-	$(BIN)/python -m benchmarks.weights
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

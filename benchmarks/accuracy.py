@@ -18,7 +18,7 @@ from rasterio.warp import Resampling, calculate_default_transform, reproject, tr
 from scipy import ndimage
 
 import landshift
-from benchmarks.speed import SHARED
+from benchmarks.timing import SHARED
 from landshift.imagery.bands import CORE
 from landshift.imagery.raster import read_array
 

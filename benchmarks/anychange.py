@@ -16,7 +16,7 @@ import numpy as np
 import rasterio
 
 import landshift
-from benchmarks.speed import SHARED, timed, unit_seconds, with_places
+from benchmarks.timing import SHARED, timed, unit_seconds, with_places
 from landshift.evaluation.evaluate import evaluate
 from landshift.evaluation.metrics import Confusion
 from landshift.imagery.raster import read_array

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.networks import apart, median_seconds
-from benchmarks.speed import unit_seconds, with_places
+from benchmarks.timing import unit_seconds, with_places
 
 LEVIR_MCI_WORDS = 464
 PAPERS_LONGEST_SENTENCE = 41

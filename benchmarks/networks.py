@@ -10,12 +10,12 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.speed import YARDSTICK_PX, timed, unit_seconds, with_places
+from benchmarks.speed import scenes
+from benchmarks.speed.bench import Bench
+from benchmarks.timing import YARDSTICK_PX, apart, timed, unit_seconds, with_places
 
 NAMES = ("mambabcd-tiny", "synercd")
 SCENE_PX = 4096
@@ -102,19 +102,6 @@ def agreement(bundle: Path, data: Path) -> tuple[float, float]:
     return float(np.mean(same)), 2 * shared / total
 
 
-def mosaic(data: Path, folder: Path) -> list[Path]:
-    from benchmarks.scenes import levir_mosaic
-
-    folder.mkdir(exist_ok=True)
-    return levir_mosaic(data, folder, SCENE_PX)
-
-
-def apart(function: Callable, *arguments: object):
-    """In a new process, so that each peak of memory is its own."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundles", nargs="*", type=Path)
@@ -130,7 +117,7 @@ def main() -> None:
             print(f"  a training step at {side} px, {seconds / unit:.0f} U and {gigabytes:.1f} GB{versus}", flush=True)
     for bundle in options.bundles:
         with tempfile.TemporaryDirectory() as out:
-            pair = apart(mosaic, options.data, options.inputs)
+            pair = Bench(options.data, options.inputs, Path(out)).pair(scenes.aerial, SCENE_PX)
             seconds, gigabytes, _ = timed(["detect", *pair, "-o", out, "--model", bundle])
         each = seconds / (SCENE_PX**2 / YARDSTICK_PX) / unit
         print(f"{bundle.name}: detect, {each:.2f} U per 256 px, {gigabytes:.1f} GB")

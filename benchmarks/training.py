@@ -10,7 +10,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed import SHARED
+from benchmarks.timing import SHARED
 
 WARM_UP_STEPS, STEPS = 2, 8
 

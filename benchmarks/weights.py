@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import rasterio
 
-from benchmarks.speed import SHARED
+from benchmarks.timing import SHARED
 from landshift import detect
 from landshift.datasets.synthetic.synth import synth
 from landshift.evaluation.evaluate import Bench, evaluate
