@@ -11,7 +11,7 @@ from landshift import LandshiftError
 from landshift.pipeline import cluster as cluster_module
 from tests.pipeline.clusters import running_cluster
 from tests.pipeline.wide import assert_same, wide_pair
-from tests.scenery import box, cleared_pair, write, write_geojson
+from tests.scenery import BANDS, box, cleared_pair, read, write, write_geojson
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +117,12 @@ def test_addresses_at_which_no_scheduler_is(tmp_path, monkeypatch):
             with pytest.raises(LandshiftError, match="dask scheduler"):
                 landshift.detect(*pair, tmp_path / "out", scheduler=address)
     assert not (tmp_path / "out").exists()
+
+
+def test_arrays_and_a_series(cluster, tmp_path):
+    before, after = cleared_pair(tmp_path / "in")
+    near = read(landshift.detect(before, after, "near").change_path)
+    far = landshift.detect(read(before), read(after), "far", bands=BANDS, scheduler=cluster.address)
+    np.testing.assert_array_equal(read(far.change_path), near)
+    made = landshift.series([before, before, after], "series", dates="2020,2021,2022", scheduler=cluster.address)
+    np.testing.assert_array_equal(read(made.first_change_path), 2 * (near > 0))

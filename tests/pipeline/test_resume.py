@@ -145,3 +145,11 @@ def test_a_kill_between_any_two_moves_loses_nothing(tmp_path, monkeypatch):
         with pytest.raises(LandshiftError, match="already exists"):
             landshift.detect(*pair, out)
         assert landshift.open_result(out) == old and np.array_equal(read(old.change_path), change)
+
+
+def test_arrays_continue_only_if_every_pixel_is_the_same(tmp_path, pair):
+    before, after = map(read, pair)
+    for out, nudge in (("same", 0), ("other", 1)):
+        interrupted(before, after, tmp_path / out)
+        after[0, 1, 1] += nudge
+        assert landshift.detect(before, after, tmp_path / out).summary.resumed_tiles == TILES * (not nudge)

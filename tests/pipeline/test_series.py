@@ -4,6 +4,7 @@ import csv
 import datetime
 import json
 import shutil
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -103,6 +104,7 @@ def test_the_page_is_offline_and_links_each_step(made):
     page = made.report_path.read_text()
     assert "http:" not in page and "https:" not in page and page.count("<img") == 2 + len(DATES)
     assert all(f'href="{step.folder}/report.html"' in page for step in made.summary.steps)
+    assert made.summary.caption in made._repr_html_()
     assert sorted(file.name for file in made.folder.iterdir()) == sorted([*made.summary.files, "steps"])
 
 
@@ -240,3 +242,27 @@ def test_what_is_no_series_leaves_nothing(tmp_path, images):
         with pytest.raises(LandshiftError, match=message):
             landshift.series(given, tmp_path / "out", **keywords)
     assert sorted(tmp_path.iterdir()) == [unplaced, far]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_gaps_against_a_walk_through_each_cell(tmp_path, seed):
+    random, count, cells = np.random.default_rng(seed), 6, (10, 12)
+    bare = np.logical_xor.accumulate(random.random((count, *cells)) < 0.05)
+    seen = random.random((count, *cells)) < 0.6
+    seen[random.integers(count)] = False
+    files = []
+    for number in range(count):
+        ndvi = np.where(seen[number], np.where(bare[number], 0.15, 0.8), np.nan).repeat(8, 0).repeat(8, 1)
+        files.append(write(tmp_path / f"{2000 + number}.tif", noisy(ndvi, number).astype(np.float32)))
+    made = landshift.series(files, tmp_path / "out", model="dndvi", bands="ndvi", coregister=False)
+
+    expected = np.full((2, *cells), 255)
+    for cell in np.ndindex(cells):
+        for earlier, later in pairwise(np.flatnonzero(seen[:, *cell])):
+            expected[:, *cell] = 0, later
+            if bare[earlier, *cell] != bare[later, *cell]:
+                expected[:, *cell] = later, earlier
+                break
+    found = np.stack([plane(made), plane(made, "last_unchanged")])
+    np.testing.assert_array_equal(found[:, 4::8, 4::8], expected)
+    assert [date.new.px for date in made.summary.dates[1:]] == [np.sum(found[0] == n) for n in range(1, count)]

@@ -15,9 +15,9 @@ from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading
 from landshift.imagery.raster import open_raster
-from landshift.pipeline.reopening import reopen_pair, stored_grid, stored_shift_px
+from landshift.pipeline.reopening import reopen_pair, stored_shift_px
 from landshift.results.pictures import is_mirrored
-from landshift.results.result import Result
+from landshift.results.result import Result, stored_grid
 from landshift.results.vectors import read_fields
 
 _TILE_PX = 2048

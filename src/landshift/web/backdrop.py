@@ -17,14 +17,14 @@ from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, prepare
 from landshift.pipeline.reading_order import reading_order
-from landshift.pipeline.reopening import reopen_pair, stored_grid, stored_shift_px
+from landshift.pipeline.reopening import reopen_pair, stored_shift_px
 from landshift.pipeline.resources import worker_count
 from landshift.progress import Progress
 from landshift.results.kept import has_kept, open_kept
 from landshift.results.overlay import BACKGROUND
 from landshift.results.pictures import Overview, decoded, encoded, is_mirrored, overview_layout
 from landshift.results.report import period
-from landshift.results.result import Result
+from landshift.results.result import Result, stored_grid
 from landshift.results.thumbnails import Picture
 from landshift.threads import ordered_map
 

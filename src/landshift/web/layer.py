@@ -12,10 +12,9 @@ from rio_tiler import reader
 
 from landshift.imagery.areas import burn
 from landshift.imagery.grid import Grid, Window
-from landshift.pipeline.reopening import stored_grid
 from landshift.results.overlay import paint_map, shrunk_map
 from landshift.results.pictures import encoded
-from landshift.results.result import AOI_FILE, Result
+from landshift.results.result import AOI_FILE, Result, stored_grid
 from landshift.results.vectors import read_fields, read_polygons
 from landshift.web.backdrop import as_tile, tile_window
 

@@ -1,10 +1,12 @@
 """series.json, and the folder that holds it. Hectares are null where unknown."""
 
+import base64
 import datetime
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Literal
 
@@ -108,6 +110,14 @@ class Series:
     @property
     def report_path(self) -> Path:
         return self.folder / PAGE_FILE
+
+    def _repr_html_(self) -> str:
+        chart = base64.b64encode(self.chart_path.read_bytes()).decode()
+        warnings = "".join(f"<li>{escape(warning)}</li>" for warning in self.summary.warnings)
+        return (
+            f'<p>{escape(self.summary.caption)}</p><img src="data:image/png;base64,{chart}" width="900" '
+            f'alt="The changed area over time"><ul>{warnings}</ul>'
+        )
 
     def __repr__(self) -> str:
         return f"<Series {str(self.folder)!r}: {self.summary.caption}>"
