@@ -20,9 +20,25 @@ from scipy import ndimage
 import landshift
 from landshift.datasets.layout import find_split
 from landshift.errors import SettingError
+from tests.assessment.maps import place as pixel_of
+from tests.assessment.maps import rows_of
 from tests.browsing import colour_at
 from tests.datasets.toy import landscape, write_dataset
-from tests.scenery import FOREST, GRID, SOIL, changed, forest, noisy, painted, read, write_pair, write_picture
+from tests.scenery import (
+    CLEARING,
+    FOREST,
+    GRID,
+    SOIL,
+    changed,
+    cleared_pair,
+    forest,
+    mask_of,
+    noisy,
+    painted,
+    read,
+    write_pair,
+    write_picture,
+)
 
 PATIENCE_MS = 240_000
 TOKEN = "abcdefghij0123456789"
@@ -276,3 +292,32 @@ def test_a_caption_is_still_there_after_a_reload(new_tab, server):
     expect(page.get_by_label("What changed?")).to_have_value("three white roofs appear")
     (pair,) = find_split(data, "train", captioned=True).examples
     assert pair.captions[0] == "three white roofs appear" and len(pair.captions) == 5
+
+
+def test_points_are_labelled_by_keyboard_and_give_an_estimate(new_tab, server):
+    result = landshift.detect(*cleared_pair(server.folder / "checked"), server.folder / "checked/result", model="dndvi")
+    page = new_tab("?result=checked/result")
+    page.get_by_role("link", name="Check it with a sample").click()
+    page.get_by_label("Points").fill("24")
+    page.get_by_role("button", name="Draw a sample").click()
+
+    def press(key, at):
+        expect(page.get_by_text(f"Point {at} of 24")).to_be_visible()
+        expect(page.locator(".labeller")).to_have_attribute("data-ready", "true")
+        page.keyboard.press(key)
+
+    for key, at in (("?", 1), ("1", 2), ("Backspace", 3), ("ArrowRight", 2), ("ArrowLeft", 2)):
+        press(key, at)
+    rows = rows_of(points := result.folder / "points.csv")
+    assert [row["reference"] for row in rows[:3]] == ["cannot tell", "", ""]
+    assert not any(row["stratum"] in page.content() for row in rows)
+
+    page.close()
+    page = new_tab("check?result=checked/result")
+    page.get_by_role("button", name="Go on with points.csv").click()
+    truth = [bool(mask_of(CLEARING)[pixel_of(row, GRID)]) for row in rows]
+    for at, is_cleared in enumerate(truth[1:], 2):
+        press(str(int(is_cleared)), at)
+    expect(page.get_by_text(re.compile(r"estimated at 60 ± \d+ ha .* 23 checked points"))).to_be_visible()
+    assert [row["reference"] == "vegetation loss" for row in rows_of(points)][1:] == truth[1:]
+    assert "The estimated area" in download(page, "Report").read_text()

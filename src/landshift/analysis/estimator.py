@@ -38,6 +38,8 @@ class StratifiedSample:
     """Of each point. Every stratum has at least one."""
     pixel_area: Floats
     """Of each point."""
+    sampled: Flags
+    """False for a stratum that has no sampling error, since all of it was checked, or none that can be measured."""
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
@@ -72,7 +74,7 @@ class StratifiedSample:
     def _variance(self, values: Floats) -> float:
         means = self._sums(self.weights * values) / self.stratum_area
         squares = self._sums((self.weights * (values - means[self.stratum])) ** 2)
-        return float(squares @ (self.counts / np.maximum(self.counts - 1, 1)))
+        return float((squares * self.counts / np.maximum(self.counts - 1, 1))[self.sampled].sum())
 
     def _allowance(self, doubted: Flags) -> float:
         return ALLOWED_ERRORS * float((self.stratum_area / self.counts)[doubted].max(initial=0)) ** 2

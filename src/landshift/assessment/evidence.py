@@ -23,7 +23,7 @@ _LEAST_NEAR, _LEAST_FAR = 20, 100
 _LEFT_OUT = {
     "unobserved": "{} on ground that was not observed, or outside the area of interest.",
     "unlabelled": "{} without a label. That is sound only if the others were labelled in a random order.",
-    "cannot_tell": "{} marked 'cannot tell'. They are taken to be like the rest of their strata.",
+    "cannot_tell": "{} marked 'cannot tell'. Such points are taken to be like the rest of their stratum.",
     "repeated": "{} that repeated another row.",
 }
 
@@ -120,7 +120,7 @@ def _check_classes(reference: Reference, census: Census) -> None:
             if is_taken or strata.setdefault(cell.value, name) != name:
                 raise reference.table.fault(
                     row,
-                    f"the stratum '{name[:30]}' is not the map's class there ({census.strata.map.name(cell.value)}), "
+                    f"the stratum {name[:30]!r} is not the map's class there ({census.strata.map.name(cell.value)}), "
                     "so its area is unknown. Give the map that the points were drawn from, or draw them with "
                     "`landshift sample`.",
                 )

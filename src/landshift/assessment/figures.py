@@ -30,14 +30,17 @@ class Figures:
         counts = Counter(map(self.design.stratum, evidence.cells))
         self.points = np.array([counts[stratum] for stratum in self.strata])
         self.area = np.array([self.sizes.area[stratum] for stratum in self.strata])
-        complete = self.points >= [self.sizes.px[stratum] for stratum in self.strata]
+        # Points drawn elsewhere may repeat a pixel.
+        px = np.array([self.sizes.px[stratum] for stratum in self.strata])
+        complete = (self.points >= px) & ((px == 1) | evidence.is_ours)
         self.thin = (self.points < FEWEST_POINTS) & ~complete
         self.sampled = ~self.thin & ~complete
         """The strata whose variance is estimated."""
 
         cells = evidence.cells + (empty := [stratum for stratum in self.strata if not counts[stratum]])
         stratum = np.array([numbers[self.design.stratum(cell)] for cell in cells])
-        self.sample = StratifiedSample(self.area, stratum, np.append(evidence.pixel_area, np.ones(len(empty))))
+        pixel_area = np.append(evidence.pixel_area, np.ones(len(empty)))
+        self.sample = StratifiedSample(self.area, stratum, pixel_area, self.sampled)
         self.zone = np.array([cell.zone for cell in cells])
         labels = np.append(evidence.labels, [cell.value for cell in empty]).astype(np.intp)
         self.is_binary = bool((labels == SOME_CHANGE).any())
@@ -105,6 +108,7 @@ class Figures:
             mapped_px=px[as_mapped].sum(),
             estimated_px=estimated / whole * px.sum(),
             ci95_px=ci95 / whole * px.sum(),
+            standard_error_px=found.standard_error / whole * px.sum(),
             estimated_percent=100 * estimated / whole,
             ci95_percent=100 * ci95 / whole,
             users_accuracy=users.value if users else None,

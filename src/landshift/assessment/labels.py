@@ -25,9 +25,11 @@ _WHOLE_NUMBER = re.compile(r"\+?(\d{1,3})([.,]0*)?")
 _ANY_CHANGE_IF_ALONE = (str(UNOBSERVED), "changed")
 
 
-def read_labels(table: Table, class_map: ClassMap, mapped: Collection[int] = ()) -> NDArray[np.intp]:
+def read_labels(table: Table, class_map: ClassMap, mapped: Collection[int]) -> NDArray[np.intp]:
     """For each row a class, or one of the three marks above. `mapped` are the values that the map holds."""
-    names = {value: class_map.name(value) for value in sorted({*class_map.names, *mapped})}
+    # A bare map may be empty, and name no class of change.
+    changes = sorted({*class_map.names, *mapped} - {UNCHANGED}) or [1]
+    names = {value: class_map.name(value) for value in (UNCHANGED, *changes)}
     meanings = {word: meaning for meaning, words in _WORDS.items() for word in words}
     if class_map.result:
         finds = _plain(class_map.result.summary.model.finds)
@@ -39,11 +41,11 @@ def read_labels(table: Table, class_map: ClassMap, mapped: Collection[int] = ())
         if words[text] not in meanings:
             known = [f"{value} or '{name}'" for value, name in names.items()]
             choices = listed([*known, f"'{NAMES[SOME_CHANGE]}' (of any kind)", f"'{NAMES[CANNOT_TELL]}'"])
-            raise table.fault(row, f"the reference '{text[:60]}' is no class of this map. It knows {choices}.")
+            raise table.fault(row, f"the reference {text[:60]!r} is no class of this map. It knows {choices}.")
     if all(meanings[word] <= UNCHANGED or word in _ANY_CHANGE_IF_ALONE for word in words.values()):
         meanings |= dict.fromkeys(_ANY_CHANGE_IF_ALONE, SOME_CHANGE)
     labels = np.array([meanings[words[text]] for text in texts], np.intp)
-    if len(changes := [value for value in names if value != UNCHANGED]) == 1:
+    if len(changes) == 1:
         labels[labels == SOME_CHANGE] = changes[0]
     return labels
 

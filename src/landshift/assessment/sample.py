@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from landshift.analysis.classes import UNCHANGED
-from landshift.analysis.sample_size import Sizing
+from landshift.analysis.sample_size import FEWEST_POINTS, Sizing
 from landshift.analysis.sentence import Amount, counted
 from landshift.assessment.census import Census, Design
 from landshift.assessment.class_map import ClassMap, NamedZones, ZoneSource
@@ -29,7 +29,7 @@ from landshift.tables import table_text
 ERROR_PERCENT = 10.0
 # Unless more is asked for, a proposal stays within about three hours of labelling.
 USUAL_MOST_POINTS = 2000
-USUAL_MOST_POINTS_PER_ZONE = 500
+USUAL_MOST_POINTS_PER_ZONE = 200
 SECONDS_PER_POINT = 5
 
 
@@ -150,12 +150,14 @@ class _Plan:
         usual = max(USUAL_MOST_POINTS // max(len(groups) - (NO_ZONE in groups), 1), USUAL_MOST_POINTS_PER_ZONE)
         for zone, group in groups.items():
             sizing = self._sizing(group)
+            if self.points and self.points < (fewest := np.minimum(sizing.px, FEWEST_POINTS).sum()):
+                raise SettingError(f"--points is {self.points}. These strata need at least {fewest}.")
             needed = sizing.needed((self.error or ERROR_PERCENT) / 100, MOST_POINTS)
             # Where no change is mapped, an error in proportion to it means nothing.
             total = self.points or (needed if self.error and sizing.changed.any() else min(needed, usual))
             if zonal and zone == NO_ZONE:  # it is sampled only so that the whole has an estimate
                 share = sizing.area.sum() / sum(map(self.census.sizes.area.__getitem__, self.census.sizes.observed))
-                total = round(share * min(total, USUAL_MOST_POINTS_PER_ZONE))
+                total = round(share * min(total, usual))
             allocated = sizing.allocate(total)
             counts |= dict(zip(group, allocated.tolist(), strict=True))
             ci95, mapped = sizing.expected_ci95(allocated), sizing.changed.any()

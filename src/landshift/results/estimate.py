@@ -45,6 +45,7 @@ class AreaEstimate(BaseModel):
     mapped_px: int
     estimated_px: float
     ci95_px: float
+    standard_error_px: float
     estimated_percent: float
     ci95_percent: float
 
@@ -124,6 +125,9 @@ class Estimate(BaseModel):
     @property
     def overall(self) -> str:
         return accuracy_in_words(self.overall_accuracy, self.overall_accuracy_ci95)
+
+    def __str__(self) -> str:
+        return self.caption
 
     def __repr__(self) -> str:
         return f"<Estimate: {self.caption}>"
