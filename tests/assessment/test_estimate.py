@@ -139,6 +139,8 @@ def test_ones_from_a_mask_keep_the_total_and_are_questioned(checked):
     clean = landshift.estimate(raster, points)
     found = landshift.estimate(raster, save(points, [row | {"reference": min(row["reference"], 1)} for row in rows]))
     assert found.change == clean.change
+    assert [item.estimated_ha for item in found.classes[1:]] == [clean.change.estimated_ha, 0]
+    assert found.classes[1].ci95_ha == clean.change.ci95_ha
     assert any("If 1 stands for any change" in warning for warning in found.warnings)
 
 
@@ -154,8 +156,11 @@ def test_points_without_an_answer_are_left_out_and_counted(checked):
 def test_a_sample_that_lost_its_stratum_column_is_not_misweighted(checked):
     raster, points, rows = checked
     clean = landshift.estimate(raster, points)
-    found = landshift.estimate(raster, save(points, [{k: row[k] for k in ("x", "y", "reference")} for row in rows]))
+    found = landshift.estimate(raster, save(points, [row | {"stratum": ""} for row in rows]))
     assert found.classes == clean.classes and "not drawn evenly" in found.warnings[0]
+    # Nothing shows that this one is ours, so its strata are the map's classes.
+    found = landshift.estimate(raster, save(points, [{k: row[k] for k in ("x", "y", "reference")} for row in rows]))
+    assert len(found.strata) == 3 and "not drawn evenly" in found.warnings[0]
 
 
 def test_unobserved_ground_and_its_points_are_left_out(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import landshift
@@ -10,7 +11,7 @@ from landshift.agent.tools.telling import About
 from landshift.agent.workspace import Workspace
 from landshift.cli.app import run
 from landshift.results.estimate import stored_estimate
-from tests.assessment.maps import label, place, save
+from tests.assessment.maps import label, place, points_at, save, write_map
 from tests.scenery import CLEARING, GRID, box, cleared_pair, mask_of, write_geojson
 
 TRUTH = mask_of(CLEARING).astype(int)
@@ -82,3 +83,15 @@ def test_the_results_own_zones_and_area_of_interest_are_kept_to(tmp_path):
     assert found.unobserved_px == 0
     assert [zone.change.estimated_ha for zone in found.zones] == pytest.approx([24, 36], rel=0.05)
     assert "&lt;b&gt;west" in result.report_path.read_text()
+
+
+def test_another_tools_map_in_a_folder_is_measured_itself_and_named_by_its_summary(result, tmp_path, caplog):
+    change = np.repeat([1, 2], [10, 30])[:, None] * np.ones(50, int)
+    write_map(result.change_path, change)
+    classes = [{"value": 1, "name": "Deforestation"}, {"value": 2, "name": "Stable forest"}]
+    (result.folder / "summary.json").write_text(json.dumps({"classes": classes, "changed_ha": 1}))
+    labels = ["deforestation"] * 3 + ["STABLE_FOREST"] * 5
+    points = points_at(tmp_path / "p.csv", [(row, col) for row in (0, 20) for col in range(4)], labels)
+    found = landshift.estimate(result.folder, points)
+    assert [item.estimated_ha for item in found.classes] == pytest.approx([375, 1625])
+    assert "no report is updated" in caplog.text

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
 
 from landshift.analysis.classes import UNCHANGED, UNOBSERVED
 from landshift.errors import ResultError, SettingError
@@ -15,7 +16,7 @@ from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pairing import Source
 from landshift.imagery.raster import Raster, open_raster
 from landshift.results.kept import has_kept, open_kept
-from landshift.results.result import AOI_FILE, CHANGE_FILE, Result, open_result, stored_grid
+from landshift.results.result import AOI_FILE, CHANGE_FILE, SUMMARY_FILE, Result, open_result, stored_grid
 from landshift.results.vectors import read_polygons
 
 log = logging.getLogger("landshift")
@@ -52,6 +53,25 @@ class NamedZones:
         return cls(source, list(numbers), PolygonArea(features.on(grid)), [numbers[name] for name in of_polygons])
 
 
+class _Class(BaseModel):
+    value: int
+    name: str
+
+
+class _Legend(BaseModel):
+    """All that is needed of a summary, which may have been written for another tool's map."""
+
+    classes: list[_Class]
+
+    @classmethod
+    def beside(cls, change: Path) -> dict[int, str]:
+        try:
+            legend = cls.model_validate_json(change.with_name(SUMMARY_FILE).read_bytes())
+        except (OSError, ValidationError):
+            return {}
+        return {item.value: item.name for item in legend.classes}
+
+
 @dataclass(frozen=True)
 class ClassMap:
     raster: Raster
@@ -73,10 +93,12 @@ class ClassMap:
                 )
         tags = {key.removeprefix("CLASS_"): name for key, name in raster.band_tags[0].items()}
         names = {UNCHANGED: NO_CHANGE} | {int(key): name for key, name in tags.items() if key.isdecimal()}
+        if Path(raster.path).name == CHANGE_FILE:
+            names |= _Legend.beside(Path(raster.path))
         if result is None:
             return cls(raster, raster.grid, names)
         grid = stored_grid(result)
-        found = cls(raster, grid, names | {item.value: item.name for item in result.summary.classes}, result)
+        found = cls(raster, grid, names, result)
         if result.summary.inputs.aoi:
             return replace(found, aoi=PolygonArea(read_polygons(result.folder / AOI_FILE, grid, [])[0]))
         return found

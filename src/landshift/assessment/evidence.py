@@ -17,7 +17,7 @@ from landshift.errors import TableError
 
 BY_CLASS = Design(buffer_px=0, per_zone=False)
 _BEYOND_CHANCE = 1e-5
-# A sample of ours has at least this many points in the buffer, and beyond it.
+# A sample of ours numbers its points, and has at least this many in the buffer, and beyond it.
 _LEAST_NEAR, _LEAST_FAR = 20, 100
 
 _LEFT_OUT = {
@@ -88,10 +88,10 @@ def confirmed_design(reference: Reference, census: Census) -> tuple[Design, list
         f"Of the points on unchanged ground, {percent(100 * near / (near + far))} lie within {census.strata.buffer_px} "
         f"px of mapped change, where {percent(100 * share)} of that ground does, so they were not drawn evenly."
     )
-    if near < _LEAST_NEAR or far < _LEAST_FAR:
-        return BY_CLASS, [f"{crowded} The estimate holds only for points drawn at random."]
-    outcome = "That buffer was made a stratum. If `landshift sample` wrote the file, restore its stratum column."
-    return Design(census.strata.buffer_px, False), [f"{crowded} {outcome}"]
+    advice = "If `landshift sample` wrote the file, restore its stratum column."
+    if reference.table.position("point") is None or near < _LEAST_NEAR or far < _LEAST_FAR:
+        return BY_CLASS, [f"{crowded} The estimate holds only for points drawn at random in each class. {advice}"]
+    return Design(census.strata.buffer_px, False), [f"{crowded} That buffer was made a stratum. {advice}"]
 
 
 def _check_codes(reference: Reference, census: Census, design: Design) -> None:

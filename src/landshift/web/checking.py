@@ -13,7 +13,7 @@ from landshift.assessment.estimate import census_at, estimate
 from landshift.assessment.evidence import confirmed_design
 from landshift.assessment.labels import CANNOT_TELL, NAMES, UNLABELLED, read_labels
 from landshift.assessment.reference import Reference
-from landshift.errors import SettingError, TableError
+from landshift.errors import ResultError, SettingError, TableError
 from landshift.imagery.grid import Window
 from landshift.imagery.pairing import Reading, prepare
 from landshift.pipeline.reopening import reopen_pair, stored_shift_px
@@ -77,7 +77,11 @@ class Checking:
             self._stamp = None  # should the write fail, what is held here is no longer the file's
             for row in rows:
                 table.rows[row].cells[table.position("reference") or 0] = label
-            write_whole(self._workspace.path(self.file), table.text())
+            try:
+                write_whole(self._workspace.path(self.file), table.text())
+            except ResultError as error:
+                advice = "Close it in any other program, and check that the disk has room."
+                raise TableError(f"{self.file.name} cannot be written. {advice}") from error
             self._stamp = self._stamp_now()
 
     def picture(self, number: int, date: int) -> bytes:
