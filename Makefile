@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks reference
 
 demo: .venv/.base
 	@$(BIN)/landshift demo
@@ -17,6 +17,9 @@ lint: .venv/.dev
 
 benchmarks: .venv/.dev
 	$(BIN)/python -m benchmarks
+
+reference: .venv/.dev
+	$(BIN)/python -m tests.docs.reference
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
