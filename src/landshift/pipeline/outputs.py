@@ -30,31 +30,30 @@ def write_map(
     folder: Path, mapper: Mapper, tiles: list[Window], overview: Overview, workers: Workers, progress: Progress
 ) -> WrittenMap:
     regions = RegionFile(outline_regions(mapper, tiles, workers, progress), mapper)
-    # One thread writes the GeoPackage, so the others are left the rasters.
-    with meanwhile(partial(regions.write, folder / REGIONS_FILE), workers.threads) as written:
-        counts = _write_rasters(folder, mapper, tiles, overview, workers.threads, progress)
-        patches = regions.patch_figures()
-        largest = written()
-    progress("Writing", 1, 1)
-    return WrittenMap(counts, regions.ledger.count, largest, patches)
-
-
-def _write_rasters(
-    folder: Path, mapper: Mapper, tiles: list[Window], overview: Overview, threads: int, progress: Progress
-) -> Counts:
-    counts = Counts()
+    counts, scratch = Counts(), mapper.scratch.folder
     with ExitStack() as stack:
-        change = change_writer(folder / CHANGE_FILE, mapper.scratch.folder, mapper.grid, mapper.classes)
+        change = change_writer(folder / CHANGE_FILE, scratch, mapper.grid, mapper.classes)
         stack.callback(change.dataset.close)
-        score = score_writer(folder / SCORE_FILE, mapper.scratch.folder, mapper.grid)
-        stack.callback(score.dataset.close)
-        drawn = ordered_map(partial(mapper.draw, look=overview.add_map), tiles, threads)
+        # The scores do not depend on the threshold, so `remap` brings its own copy.
+        score = None if (folder / SCORE_FILE).exists() else score_writer(folder / SCORE_FILE, scratch, mapper.grid)
+        if score:
+            stack.callback(score.dataset.close)
+        drawn = ordered_map(partial(mapper.draw, look=overview.add_map), tiles, workers.threads)
         for done, (tile, mapped) in enumerate(zip(tiles, drawn, strict=True), 1):
             change.write(tile, mapped.change)
-            score.write(tile, mapped.score)
+            if score:
+                score.write(tile, mapped.score)
             counts.add(mapped.counts)
             progress("Measuring", done, len(tiles))
+
+        def compress() -> None:
+            for writer in filter(None, (score, change)):
+                writer.finish(workers.threads)
+
         progress("Writing", 0, 1)
-        score.finish(threads)
-        change.finish(threads)
-    return counts
+        # Of the two, only compressing lets go of Python's lock.
+        with meanwhile(compress, workers.threads) as compressed:
+            largest, patches = regions.write(folder / REGIONS_FILE), regions.patch_figures()
+            compressed()
+    progress("Writing", 1, 1)
+    return WrittenMap(counts, regions.ledger.count, largest, patches)

@@ -40,18 +40,18 @@ class RegionFile:
 
     def write(self, path: Path) -> list[LargeRegion]:
         """Returns the largest few, in order."""
-        largest: dict[int, LargeRegion] = {}
+        largest: dict[int, tuple[range, bytes]] = {}
 
         def batches() -> Iterator[Batch]:
             for page in self.ledger.pages():
                 for at in np.flatnonzero(page.ranks < LARGEST_SHOWN).tolist():
-                    largest[int(page.ranks[at])] = self._large(page.rows[at : at + 1], page.outlines[at])
+                    largest[int(page.ranks[at])] = page.rows[at : at + 1], page.outlines[at]
                 order = page.ranks.argsort()
                 yield [page.outlines[at] for at in order.tolist()], self._fields(page.rows, page.ranks, order)
 
         nothing = np.zeros(0, np.intp)
         append_batches(path, self._fields(range(0), nothing, nothing), batches(), self.mapper.grid)
-        return [largest[rank] for rank in sorted(largest)]
+        return [self._large(*largest.pop(rank)) for rank in sorted(largest)]
 
     def patch_figures(self) -> PatchFigures | None:
         size_m, spans = pixel_size_m(self.mapper.grid), self.ledger.spans(_SUMMED_AT_ONCE)
@@ -63,8 +63,11 @@ class RegionFile:
 
     def _large(self, row: range, outline: bytes) -> LargeRegion:
         commonest, px, m2 = (self.ledger.column(name, row).item() for name in ("commonest", "px", "m2"))
-        to_pixels = ~self.mapper.grid.transform
-        shape = shapely.transform(shapely.from_wkb(outline), lambda xy: np.round(to_pixels @ tuple(xy.T)).T)
+        to_pixels = np.reshape(~self.mapper.grid.transform, (3, 3))[:2]
+        shape = shapely.from_wkb(outline)
+        corners = shapely.get_coordinates(shape) @ to_pixels[:, :2].T
+        corners += to_pixels[:, 2]
+        shape = shapely.set_coordinates(shape, corners.round(out=corners))
         return LargeRegion(shape, self.mapper.classes[commonest].name, px, m2)
 
     @cached_property

@@ -26,7 +26,7 @@ from landshift.results.claim import claimed
 from landshift.results.kept import KeptPlan, open_kept
 from landshift.results.pictures import Overview
 from landshift.results.rasters import SCORE_STEPS, stored_threshold
-from landshift.results.result import AOI_FILE, CHANGE_FILE, KEPT_FILE, Result, open_result, staged_result
+from landshift.results.result import AOI_FILE, CHANGE_FILE, KEPT_FILE, SCORE_FILE, Result, open_result, staged_result
 from landshift.results.summary import Summary
 from landshift.threads import ordered_map
 
@@ -76,7 +76,7 @@ def remap(
         )
         mapper.scratch.folder.mkdir()
         _unpack(result, plan, mapper.scored, workers, progress)
-        for name, source in {KEPT_FILE: result.folder / KEPT_FILE, **arrays}.items():
+        for name, source in {KEPT_FILE: result.folder / KEPT_FILE, SCORE_FILE: result.score_path, **arrays}.items():
             shutil.copyfile(source, folder / name)
         pair = prepare(pair, extra_bands=inputs.bands, least_shift_px=stored_shift_px(result), workers=workers)
         overview = Overview(pair, mapper.frame, plan.classes)

@@ -25,6 +25,8 @@ _LONGEST_SIDE_PX = 2048
 _LEAST_MAP_PX = 680
 _CLOSE_UP_PX = 288
 _LARGEST_CLOSE_UP_READ_PX = 768
+# Any more would cover the close-up, and take seconds to do so.
+_MOST_CORNERS_OUTLINED = 500_000
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,6 @@ class Overview:
     def close_up(self, shape: shapely.Geometry) -> CloseUp:
         """Both dates around a shape in the pair's pixels, which is outlined on the later."""
         around = window_around(shape)
-        outline, rings = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(shape)), return_index=True)
         side = min(max(round(max(around.shape) * 1.5), 48), *self.frame.shape)
         row = int(
             np.clip(
@@ -108,8 +109,11 @@ class Overview:
         before, after = (
             np.asarray(cv2.resize(p, (_CLOSE_UP_PX,) * 2, interpolation=method), np.uint8) for p in pictures
         )
-        points = np.round((outline - [col, row]) * _CLOSE_UP_PX / side - 0.5).astype(np.int32)
-        cv2.polylines(after, np.split(points, np.flatnonzero(np.diff(rings)) + 1), True, (0, 230, 255), 1, cv2.LINE_AA)
+        if shapely.get_num_coordinates(shape) <= _MOST_CORNERS_OUTLINED:
+            outline, rings = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(shape)), return_index=True)
+            points = np.round((outline - [col, row]) * _CLOSE_UP_PX / side - 0.5).astype(np.int32)
+            lines = np.split(points, np.flatnonzero(np.diff(rings)) + 1)
+            cv2.polylines(after, lines, True, (0, 230, 255), 1, cv2.LINE_AA)
         return CloseUp(self._encoded(before), self._encoded(after), side)
 
     def _overlay(self) -> Picture:
