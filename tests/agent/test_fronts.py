@@ -95,3 +95,10 @@ def test_mcp_on_standard_input_and_output(folder):
     reply = anyio.run(use)
     assert reply.structured_content["regions"][0]["area"] == pytest.approx(20, rel=0.05)
     assert reply.content[0].text.startswith("The largest patch covers")
+
+
+@pytest.mark.parametrize(
+    "flag", [("--model", "nope"), ("--threshold", "7"), ("--aoi", "lost.gpkg"), ("--send-images",)]
+)
+def test_a_bad_flag_exits_2_before_any_question(folder, flag):
+    assert run(["chat", str(folder / "before.tif"), str(folder / "after.tif"), "--ask", "hello", *flag]) == 2

@@ -9,6 +9,7 @@ from landshift.cli.app import run
 from landshift.detectors.anychange import engine
 from landshift.errors import LandshiftError, ModelError
 from landshift.evaluation.evaluate import evaluate
+from landshift.experiments.tune.space import Space
 from landshift.experiments.tune.tune import tune
 from tests.datasets.toy import write_dataset
 
@@ -87,3 +88,9 @@ def test_compare_tunes_a_row(dataset, tmp_path):
     assert run(["compare", str(dataset), "-o", str(tmp_path / "out"), "--recipe", str(study)]) == 0
     (card,) = (json.loads(file.read_text()) for file in tmp_path.glob("out/runs/*/model.json"))
     assert (card["settings"]["context_px"], card["tuned_on"][-5:]) == (3, "(val)")
+
+
+def test_a_setting_of_zero_is_outside_a_logarithmic_range():
+    space = Space.of("spectral", {"context_px": 0.0}, {}, {"context_px": "0.01:5"})
+    assert space.holding({"context_px": 0.0}) is None
+    assert space.holding({"context_px": 1.0}) == {"context_px": 1.0}

@@ -8,7 +8,10 @@ from typing import Any
 from landshift.agent.workspace import Workspace
 from landshift.detectors.anychange.checkpoint import PUBLISHED
 from landshift.detectors.registry import model_names, open_detector
-from landshift.imagery.pairing import Source
+from landshift.imagery.pairing import Source, open_pair
+from landshift.pipeline.choice import choose
+from landshift.pipeline.request import Request
+from landshift.pipeline.scope import open_scope
 from landshift.results.kept import has_kept, open_kept
 from landshift.results.result import AOI_FILE, Result
 from landshift.results.summary import ModelRecord
@@ -53,6 +56,13 @@ class Job:
     @property
     def model(self) -> str:
         return os.fspath(self.options.get("model", "auto"))
+
+    def check(self) -> None:
+        """Refuse now what `detect` would, short of reading pixels."""
+        request = Request.of(**self.options)
+        with open_pair(self.before, self.after, request.reading) as pair:
+            open_scope(pair.grid, request.aoi, request.zones, request.zone_field, request.within).close()
+            choose(pair, request.model, request.set or {}, for_forest=request.within is not None)
 
     def changed(self, **options: Any) -> "Job":
         kept = dict(self.options)

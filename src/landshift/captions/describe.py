@@ -20,7 +20,7 @@ from landshift.captions.trained import Captioner, open_captioner, writes_caption
 from landshift.errors import SettingError
 from landshift.imagery.arrays import Imagery, arrays_as_files
 from landshift.imagery.pair import Pair
-from landshift.imagery.pairing import Source, open_pair, prepare
+from landshift.imagery.pairing import Reading, Source, open_pair, prepare
 from landshift.imagery.raster import SavedArray
 from landshift.pipeline.choice import is_auto, require_bands
 from landshift.pipeline.detect import detect
@@ -76,7 +76,8 @@ def describe(
         if second is None:
             if isinstance(first, SavedArray) or Path(first).is_file():
                 raise SettingError(f"{first} is one file. Give the later image too, or a result folder alone.")
-            if shapes_the_map or reading.mask or reading.pixel_size:
+            reads_again = asking or not is_auto(model)
+            if shapes_the_map or reading.mask or reading.pixel_size or not (reads_again or reading == Reading()):
                 raise SettingError(f"The map in {first} is already made. To make it another way, give both images.")
             if not is_auto(model) and not can_caption(model):
                 raise SettingError(

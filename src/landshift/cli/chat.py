@@ -71,10 +71,11 @@ def chat(
     from landshift.agent.workspace import OUTPUT_FOLDER, Workspace
     from landshift.agent.zoning import Zoning
     from landshift.imagery.areas import open_features
-    from landshift.imagery.pairing import Reading, open_pair
 
     if as_json and ask is None:
         raise SettingError("--json is for one question. Give it with --ask.")
+    if send_images and language is None:
+        raise SettingError("--send-images is for a language model. Name one with --endpoint and --llm.")
     if transcript and (transcript.exists() or transcript.is_symlink()):
         raise SettingError(f"{transcript} already exists. Choose another name for --transcript.")
     first, read = Path(before).expanduser().resolve(), asdict(reading or ReadingOptions())
@@ -91,8 +92,8 @@ def chat(
         workspace = Workspace(folder, out or OUTPUT_FOLDER, also=[first] * (after is None))
         session = Session(workspace, endpoint=endpoint, sends_images=send_images)
         if after is not None:
-            open_pair(before, after, Reading(**read)).close()
             session.use_pair(before, after, typed_by_user=True, zones=zones, zone_field=zone_field, **mapping, **read)
+            session.pair().check()
         elif first.is_file():
             raise SettingError(f"{before} is one file. Give the later image too, or a result folder alone.")
         elif any(value for name, value in (mapping | read).items() if name != "pixel_size"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from landshift.datasets.text_files import read_toml, validated
 from landshift.errors import SettingError
@@ -23,12 +23,12 @@ class Row(BaseModel):
 
     name: str
     group: str = ""
-    model: str | None = None
+    model: str | None = Field(default=None, min_length=1)
     set: dict[str, Any] = {}
     """The detector's own settings."""
     tune: int | None = Field(default=None, ge=1)
     """Trials in which the model's other settings are first searched, on the first data set's validation split."""
-    predictions: str | None = None
+    predictions: str | None = Field(default=None, min_length=1)
     train: dict[str, Any] = {}
     """Keys of the training recipe that differ from the study's."""
     recipe: str | None = None
@@ -90,6 +90,12 @@ class Study(BaseModel):
     bertscore: str | None = None
     """The text encoder for that metric."""
     rows: list[Row] = []
+
+    @field_validator("seeds")
+    @classmethod
+    def _each_once(cls, seeds: list[int]) -> list[int]:
+        """A run that counted twice would make the spread look smaller."""
+        return list(dict.fromkeys(seeds))
 
     def variants(self) -> list[Variant]:
         found: dict[str, Variant] = {}

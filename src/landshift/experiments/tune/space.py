@@ -54,7 +54,9 @@ class Space:
             value = settings.get(key)
             if isinstance(one, CategoricalDistribution):
                 value = next((choice for choice in one.choices if _same(str(choice), value)), None)
-            if value is None or not one._contains(one.to_internal_repr(value)):
+            if value is None or (getattr(one, "log", False) and value <= 0):
+                return None
+            if not one._contains(one.to_internal_repr(value)):
                 return None
             point[key] = value
         return point
@@ -62,7 +64,7 @@ class Space:
 
 def _read(key: str, text: str, now: Any) -> BaseDistribution:
     if ":" not in text:
-        return CategoricalDistribution(tuple(dict.fromkeys(choice.strip() for choice in text.split(","))))
+        return CategoricalDistribution(tuple(dict.fromkeys(choice.strip() for choice in text.strip(" ,").split(","))))
     try:
         low, high, *steps = numbers = [float(part) for part in text.split(":")]
         if len(steps) > 1 or low >= high or not all(map(math.isfinite, numbers)):

@@ -68,7 +68,10 @@ def tune(
     detector = open_detector(model, fixed, device)
     space = _space(detector, fixed, ranges or {})
     for extreme in space.extremes():
-        open_detector(model, fixed | extreme, device)
+        try:
+            open_detector(model, fixed | extreme, device)
+        except SettingError as error:
+            raise SettingError(str(error).replace("--set", "--search", 1)) from error
     if find_split(dataset, split, data).name == "test":
         raise SettingError(
             "tune never uses a test split, whose score would then be flattered. Use --split val, or make one with "
