@@ -18,9 +18,9 @@ from rasterio.warp import Resampling, calculate_default_transform, reproject, tr
 from scipy import ndimage
 
 import landshift
+from benchmarks.arrays import read_array
 from benchmarks.timing import SHARED
 from landshift.imagery.bands import CORE
-from landshift.imagery.raster import read_array
 
 Figures = Iterator[tuple[str, float]]
 

@@ -16,10 +16,10 @@ import numpy as np
 import rasterio
 
 import landshift
+from benchmarks.arrays import read_array
 from benchmarks.timing import SHARED, timed, unit_seconds, with_places
 from landshift.evaluation.evaluate import evaluate
 from landshift.evaluation.metrics import Confusion
-from landshift.imagery.raster import read_array
 
 Figures = Iterator[tuple[str, float]]
 

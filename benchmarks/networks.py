@@ -77,7 +77,7 @@ def agreement(bundle: Path, data: Path) -> tuple[float, float]:
     import rasterio
 
     import landshift
-    from landshift.imagery.raster import read_array
+    from benchmarks.arrays import read_array
 
     warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
     same, shared, total = [], 0, 0

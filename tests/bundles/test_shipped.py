@@ -8,13 +8,13 @@ import pytest
 import torch
 
 import landshift.nn
+from benchmarks.arrays import read_array
 from benchmarks.weights import tiles_moved_by_half
 from landshift.bundles.bundle import open_bundle
 from landshift.bundles.runtime import open_session
 from landshift.errors import DatasetError
 from landshift.evaluation.evaluate import evaluate
 from landshift.evaluation.metrics import Confusion
-from landshift.imagery.raster import read_array
 from landshift.training.recipe import read_recipe
 from tests.datasets.toy import write_image
 

@@ -11,6 +11,7 @@ import pytest
 from affine import Affine
 
 import landshift
+from benchmarks.arrays import read_array
 from landshift.bundles.bundle import open_bundle
 from landshift.cli.app import run
 from landshift.datasets.fingerprints import Fingerprints
@@ -18,7 +19,6 @@ from landshift.datasets.options import DataOptions
 from landshift.errors import SettingError
 from landshift.evaluation.evaluate import evaluate
 from landshift.evaluation.metrics import precision_recall
-from landshift.imagery.raster import read_array
 from tests.datasets.toy import landscape, toy_pair, write_dataset, write_example, write_image
 from tests.scenery import CLEARING, DATA, GRID, cleared_pair, needs_data, write
 

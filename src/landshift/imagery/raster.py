@@ -265,12 +265,6 @@ def open_raster(source: str | os.PathLike[str]) -> Raster:
     return Raster(str(file.absolute()), text)
 
 
-def read_array(path: str | os.PathLike[str]) -> NDArray[Any]:
-    """A whole small file's stored values, as (band, row, col)."""
-    with open_raster(path) as raster:
-        return raster.read(range(1, raster.count + 1), raster.grid.window)
-
-
 def _grid_of(dataset: Any, label: str) -> Grid:
     transform = Affine(*tuple(dataset.transform)[:6])
     if transform.is_degenerate or not np.isfinite(tuple(transform)).all():
