@@ -86,9 +86,9 @@ class ClassMap:
         result = _result_at(source)
         path = result.change_path if result else Path(source).expanduser()  # type: ignore[arg-type]
         with open_raster(path / CHANGE_FILE if path.is_dir() else path) as raster:
-            if raster.dtypes != ("uint8",):
+            if raster.dtypes != ("uint8",) or raster.scales != (1,):
                 raise ResultError(
-                    f"{raster.label} is not a map of classes, which has one 8-bit band. "
+                    f"{raster.label} is not a map of classes, which has one 8-bit band, and no scale. "
                     "Give a folder that `landshift detect` wrote, or convert it with `gdal_translate -ot Byte -b 1`."
                 )
         tags = {key.removeprefix("CLASS_"): name for key, name in raster.band_tags[0].items()}
