@@ -77,7 +77,7 @@ def estimate(
             Without the stratum column that sample writes, the strata are the map's classes.
         zones: Polygons that each get figures too. A sample that was drawn by zones finds its own.
         zone_field: The field that names them.
-        report: Add the figures to report.html, and keep them in estimate.json.
+        report: Write the figures into report.html and estimate.json.
     """
     from landshift.assessment.estimate import estimate as work_out
 
