@@ -94,7 +94,7 @@ def sentence(found: Findings) -> str:
         sentences.append(f"Another {found.unobserved} could not be observed ({why}).")
     if found.missed:
         sentences.append(
-            f"A sample also shows large-scale {found.missed}, which this model does not look for; "
+            f"A spot check also shows large-scale {found.missed}, which this model does not look for; "
             "to map it, run landshift detect --model spectral on the same images."
         )
     return " ".join(sentences)
