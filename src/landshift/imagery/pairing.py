@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import rasterio
+
 from landshift.errors import ImageryError, NothingObservedError, SettingError
 from landshift.imagery import clouds
 from landshift.imagery.aligning import aligned
@@ -21,6 +23,8 @@ from landshift.imagery.raster import MAX_PIXELS
 from landshift.imagery.sampling import with_sample
 
 Source = str | os.PathLike[str]
+
+_OPENING_CACHE_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +59,9 @@ def open_pair(before: Source, after: Source | None, reading: Reading) -> Pair:
 
     Without `after`, the one image stands for both dates.
     """
-    first, second = _open_both(before, after, reading)
+    # A look at a PNG's corners decodes all of it, and GDAL would keep up to a twentieth of the machine's memory.
+    with rasterio.Env(GDAL_CACHEMAX=_OPENING_CACHE_BYTES):
+        first, second = _open_both(before, after, reading)
     first, second, bands, notes = match_bands(first, second)
     first, second = _on_common_footing(first, second, notes)
     grid = overlap_grid(first.grid, second.grid)

@@ -23,6 +23,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from landshift.errors import ImageryError
+from landshift.imagery.decoded import Decoded, slow_to_decode
 from landshift.imagery.fence import current_fence
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import pixel_size_m
@@ -79,6 +80,7 @@ class Raster:
         """What messages call it."""
         self._lock = threading.Lock()
         self._dataset: Any = None
+        self._decoded: Decoded | None = None
         with self._environment():
             self._drivers = list(fence.admit_raster(path, self.label)) if (fence := current_fence()) else None
             dataset = self._open()
@@ -91,14 +93,13 @@ class Raster:
 
     def read(self, indexes: Sequence[int], window: Window) -> NDArray[Any]:
         """Stored values as (band, row, col). Indexes start at 1; the window lies inside the file."""
-        with self._lock, self._environment():
-            dataset = self._open()
-            try:
-                if len(set(self.dtypes)) == 1:
-                    return dataset.read(list(indexes), window=window.ranges)
-                return np.stack([dataset.read(index, window=window.ranges) for index in indexes])
-            except RasterioError as error:
-                raise self._damaged(error) from error
+        with self._lock:
+            if not self._slow:
+                return self._decode(indexes, window)
+            if self._decoded is None:
+                block = self.block_shape if self._slow == "by block" else None
+                self._decoded = Decoded(self.grid.window, self.count, self.dtypes[0], block)
+            return self._decoded.read(indexes, window, self._decode)
 
     def read_mask(self, window: Window) -> NDArray[np.bool_]:
         """Where the file's own mask band, if `has_mask`, says that there is no data."""
@@ -144,10 +145,20 @@ class Raster:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_lock": None, "_dataset": None}
+        return self.__dict__ | {"_lock": None, "_dataset": None, "_decoded": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state | {"_lock": threading.Lock()}
+
+    def _decode(self, indexes: Sequence[int], window: Window) -> NDArray[Any]:
+        with self._environment():
+            dataset = self._open()
+            try:
+                if len(set(self.dtypes)) == 1:
+                    return dataset.read(list(indexes), window=window.ranges)
+                return np.stack([dataset.read(index, window=window.ranges) for index in indexes])
+            except RasterioError as error:
+                raise self._damaged(error) from error
 
     def _environment(self) -> rasterio.Env:
         # Entered at each use, since GDAL's options belong to the thread that set them.
@@ -211,6 +222,7 @@ class Raster:
         self.pixel_bytes = _pixel_bytes(dataset)
         self.dtypes: tuple[str, ...] = dataset.dtypes
         self.block_shape: tuple[int, int] = dataset.block_shapes[0]
+        self._slow = slow_to_decode(dataset)
         self.nodata: tuple[float | None, ...] = dataset.nodatavals
         self.scales: tuple[float, ...] = dataset.scales
         self.offsets: tuple[float, ...] = dataset.offsets
