@@ -5,6 +5,7 @@ from landshift.imagery.grid import Window
 from landshift.imagery.pairing import Reading, open_pair, prepare
 from tests.imagery.deliveries import landsat
 from tests.scenery import (
+    BANDS,
     CLEARING,
     CLOUD,
     box,
@@ -84,3 +85,16 @@ def test_even_haze_in_a_surface_product_is_no_cloud(tmp_path):
     product = landsat(tmp_path, hazy)
     next(product.glob("*QA_PIXEL*")).unlink()
     assert run(tmp_path, product, product)[0].summary.unobserved_px == 0
+
+
+@pytest.mark.parametrize("in_a_mosaic", [False, True])
+def test_a_plain_file_that_is_nearly_all_cloud_is_screened_like_its_fellow(tmp_path, in_a_mosaic):
+    gap, later = np.s_[70:190, 50:110], noisy(painted(GROUND, CLEARING), 2)
+    overcast = painted(GROUND, np.s_[:, :], CLOUD)
+    overcast[:, *gap] = later[:, *gap]
+    dates = {"before.tif": noisy(GROUND, 1), "after/a.tif": overcast} | ({"after/b.tif": later} if in_a_mosaic else {})
+    for name, values in dates.items():
+        write(tmp_path / name, values.astype("float32"), names=BANDS)
+    change = run(tmp_path, tmp_path / "before.tif", tmp_path / "after", model="dndvi")[1]
+    assert (change[~mask_of(gap)] == (mask_of(CLEARING)[~mask_of(gap)] if in_a_mosaic else 255)).mean() > 0.99
+    assert changed(change)[110:150, 85:95].all()

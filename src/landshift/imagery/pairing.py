@@ -17,6 +17,7 @@ from landshift.imagery.grid import Grid, crs_name
 from landshift.imagery.harmonise import harmonised
 from landshift.imagery.image import Image, open_image
 from landshift.imagery.matching import match_bands
+from landshift.imagery.overcast import screened_like
 from landshift.imagery.overlap import overlap_grid
 from landshift.imagery.pair import Pair
 from landshift.imagery.raster import MAX_PIXELS
@@ -63,6 +64,7 @@ def open_pair(before: Source, after: Source | None, reading: Reading) -> Pair:
     with rasterio.Env(GDAL_CACHEMAX=_OPENING_CACHE_BYTES):
         first, second = _open_both(before, after, reading)
     first, second, bands, notes = match_bands(first, second)
+    first, second = (screened_like(image, (first, second)) for image in (first, second))
     first, second = _on_common_footing(first, second, notes)
     grid = overlap_grid(first.grid, second.grid)
     if grid is None:

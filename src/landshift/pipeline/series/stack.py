@@ -4,19 +4,16 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from landshift.errors import ImageryError, SettingError
 from landshift.imagery.bands import parse_band_list
 from landshift.imagery.grid import Grid
 from landshift.imagery.image import Image, open_image
 from landshift.imagery.matching import match_bands
+from landshift.imagery.overcast import screened_like
 from landshift.imagery.overlap import overlap_grid, union_grid
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, Source
-from landshift.imagery.products.single_file import BRIGHTEST_DARK_BLUE
 from landshift.imagery.raster import MAX_PIXELS
-from landshift.imagery.scene import Scene
 from landshift.pipeline.series.dating import Period, contradiction, periods_of
 
 MOST_DATES = 255
@@ -61,23 +58,11 @@ def open_stack(sources: Sequence[Source], dates: str | Sequence[object] | None, 
 
 
 def _overcast(images: Sequence[Image]) -> list[bool]:
-    """A plain file that is nearly all cloud does not look like reflectance, so alone it would go unscreened.
-
-    Here its fellows show what its values mean, and its false change would hide all true change that follows.
-    """
-    known = {_storage(scene) for image in images for scene in image.scenes if scene.screens_clouds}
-
-    def is_overcast(scene: Scene) -> bool:
-        if scene.reflectance or scene.masks or _storage(scene) not in known:
-            return False
-        blue = next(layer.glimpse(band) for layer in scene.layers for band in layer.bands if band.name == "blue")
-        return bool(blue.size and BRIGHTEST_DARK_BLUE <= np.percentile(blue, 10) < 2)
-
-    return [all(map(is_overcast, image.scenes)) for image in images]
-
-
-def _storage(scene: Scene) -> object:
-    return scene.bands, scene.rasters[0].dtypes
+    """Such a date is left out: a step between two of them would go unscreened, and hide all change that follows."""
+    return [
+        all(new is not old for new, old in zip(screened_like(image, images).scenes, image.scenes, strict=True))
+        for image in images
+    ]
 
 
 def _shared_grid(first: Image, later: Sequence[Image]) -> Grid:
