@@ -180,6 +180,9 @@ def test_upload_detect_swipe_ask_download(new_tab, tmp_path):
     assert MARKUP in page.get_by_role("log").inner_text()
     assert ask(page, "draw the change map").locator("img").evaluate("img => img.decode().then(() => img.naturalWidth)")
     scores = read(download(page, "Scores"))[0]
+    largest = json.loads(download(page, "regions.geojson").read_text())["features"][0]
+    assert largest["properties"]["area_px"] == 60 * 60
+    assert largest["geometry"]["coordinates"][0][0][0] == pytest.approx([15.01, 36.13], abs=0.02)
     assert changed(read(download(page, "Change map"))[0]).sum() == pytest.approx(6000, rel=0.01)
 
     # Between the faint clearing's score and the other's.

@@ -145,3 +145,18 @@ def test_tiles_show_the_images_and_the_map_in_their_places(desks, folder, case):
     assert backdrop.tile(0, 0, 10, 0) is layer.tile(0, 0, -1) is None
     rows, cols = np.array(layer.outline(1)[0]).T
     assert (rows.min(), rows.max(), cols.min(), cols.max()) == pytest.approx((64, 160, 2304, 2432), abs=1)
+
+
+def test_an_opened_result_is_made_again_with_its_settings(desks, folder):
+    zones = write_geojson(folder / "zones.json", {"a": box((0, 130), (0, 300))})
+    keywords = {"set": {"context_px": 0}, "zones": zones, "zone_field": "code"}
+    zones.write_text(zones.read_text().replace('"name": "a"', '"name": "a", "code": "Z7"'))
+    landshift.detect(folder / "before.tif", folder / "after.tif", folder / "made", **keywords)
+    desk = desks.of_tab("a")
+    desk.open("made").result()
+    desk.run().result()
+    again = desk.layer.result
+    assert desk.problem is None and again.folder.name != "made" and again.summary.model.settings["context_px"] == 0
+    assert "Z7" in (again.folder / "zones.csv").read_text()
+    again.summary.model.name, again.summary.model.settings = "anychange", {"points": ["500805,3998995,before"]}
+    assert Order.behind(again, desk.workspace).clicks == [pytest.approx((100.5, 80.5, "before"))]

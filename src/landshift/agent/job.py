@@ -12,7 +12,7 @@ from landshift.imagery.pairing import Source, open_pair
 from landshift.pipeline.choice import choose
 from landshift.pipeline.request import Request
 from landshift.pipeline.scope import open_scope
-from landshift.results.kept import has_kept, open_kept
+from landshift.results.kept import stored_zone_field
 from landshift.results.result import AOI_FILE, Result
 from landshift.results.summary import ModelRecord
 
@@ -38,17 +38,15 @@ class Job:
         options = inputs.reading.model_dump() | {
             "model": summary.model.name,
             "threshold": summary.model.threshold,
-            "set": _own_settings(summary.model),
+            "set": own_settings(summary.model),
             "min_area": summary.min_area_ha,
             "pixel_size": None if summary.grid.crs else summary.grid.pixel_size_m,
             "aoi": inputs.aoi and result.folder / AOI_FILE,
             "zones": inputs.zones and workspace.recorded(inputs.zones),
+            "zone_field": stored_zone_field(result),
             "within": inputs.within and workspace.recorded(inputs.within),
             "mask": [workspace.recorded(mask) for mask in inputs.masks],
         }
-        if inputs.zones and has_kept(result):
-            with open_kept(result) as kept:
-                options["zone_field"] = kept.plan.zone_field
         before, after = (workspace.recorded(image.path) for image in (inputs.before, inputs.after))
         # An offset of 0 is one that the user gave.
         return cls(before, after, {k: v for k, v in options.items() if v or (v == 0 and k.endswith("offset"))})
@@ -72,7 +70,7 @@ class Job:
         return replace(self, options=kept | options)
 
 
-def _own_settings(model: ModelRecord) -> dict[str, Any]:
+def own_settings(model: ModelRecord) -> dict[str, Any]:
     """Those that are not the model's defaults. A summary is only a file, so it may not name weights to fetch."""
     if model.name not in model_names():
         return {}

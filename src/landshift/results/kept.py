@@ -93,6 +93,13 @@ def open_kept(result: Result) -> Iterator[Kept]:
         raise ResultError(f"{path} is damaged. Copy it again, or run detect again.") from error
 
 
+def stored_zone_field(result: Result) -> str | None:
+    if not (result.summary.inputs.zones and has_kept(result)):
+        return None
+    with open_kept(result) as kept:
+        return kept.plan.zone_field
+
+
 def _entry(tile: Window, name: str) -> str:
     return f"{tile.row}-{tile.col}/{name}"
 

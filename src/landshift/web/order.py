@@ -8,13 +8,16 @@ from typing import Any, Self
 import numpy as np
 import shapely
 
+from landshift.agent.job import own_settings
 from landshift.agent.workspace import Workspace
 from landshift.detectors.anychange.checkpoint import PUBLISHED
+from landshift.detectors.anychange.points import read_point
 from landshift.detectors.protocol import ModelInfo
 from landshift.detectors.registry import model_names, open_detector
 from landshift.errors import SettingError
 from landshift.imagery.grid import Grid
-from landshift.results.result import Result
+from landshift.results.kept import stored_zone_field
+from landshift.results.result import Result, stored_grid
 from landshift.results.vectors import append_polygons
 
 DATES = ("before", "after")
@@ -47,6 +50,8 @@ class Order:
     """Row, column and date."""
     unlisted: dict[str, Any] = field(default_factory=dict)
     """How an earlier result's images were read, beyond what the page has fields for."""
+    zone_fields: dict[str, str | None] = field(default_factory=dict)
+    """By file, the field that named an earlier result's zones."""
 
     @classmethod
     def behind(cls, result: Result, workspace: Workspace) -> Self:
@@ -59,13 +64,23 @@ class Order:
 
         reading = inputs.reading.model_dump()
         bands = reading.pop("bands") or ""
-        named_model = summary.model.name in model_names() and not summary.model.chosen_because
+        settings, grid = own_settings(summary.model), stored_grid(result)
+        points = map(read_point, settings.pop("points", ()))
+        clicks = [
+            (float(row), float(col), date) for x, y, date in points for col, row in [grid.from_map(x, y, grid.crs)]
+        ]
+        # A network settles its second look by itself; any other setting needs its model named.
+        tuned = settings.keys() - {"second_look"}
+        named_model = summary.model.name in model_names() and (tuned or not summary.model.chosen_because)
         return cls(
             before=named(inputs.before.path),
             after=named(inputs.after.path),
             bands=bands if isinstance(bands, str) else ",".join(bands),
             pixel_size=None if summary.grid.crs else summary.grid.pixel_size_m,
             model=summary.model.name if named_model else "auto",
+            settings={key: str(value) for key, value in settings.items()},
+            clicks=clicks,
+            zone_fields={named(inputs.zones): stored_zone_field(result)} if named(inputs.zones) else {},
             min_area=summary.min_area_ha or None,
             zones=named(inputs.zones),
             within=named(inputs.within),
@@ -92,7 +107,8 @@ class Order:
         files = {"zones": self.zones, "within": self.within, "aoi": self.aoi}
         paths = {key: workspace.path(name) for key, name in files.items() if name}
         masks = [*self.unlisted.get("mask", ()), *([workspace.path(self.mask)] if self.mask else [])]
-        return self.reading() | paths | {"mask": masks, "min_area": self.min_area or 0.0}
+        rest = {"mask": masks, "min_area": self.min_area or 0.0, "zone_field": self.zone_fields.get(self.zones)}
+        return self.reading() | paths | rest
 
     def detector(self, workspace: Workspace, grid: Grid | None) -> dict[str, Any]:
         model = workspace.model(self.model)

@@ -5,12 +5,14 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path as FilePath
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import anyio
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from fastapi.responses import FileResponse
 from rasterio.errors import RasterioError
+from starlette.background import BackgroundTask
 from starlette.requests import ClientDisconnect
 
 from landshift.analysis.sentence import figure
@@ -20,6 +22,7 @@ from landshift.web.desk import Desk
 from landshift.web.desks import Desks
 from landshift.web.order import DATES
 
+GEOJSON_FILE = "regions.geojson"
 MOST_UPLOADED_FILES = 200
 _LONGEST_NAME_BYTES = 200
 _UNPORTABLE = re.compile(r'[<>:"|?*]')
@@ -84,6 +87,19 @@ def tab_routes(desks: Desks) -> APIRouter:
             raise HTTPException(404, "That file is no longer here.")
         # Always as an attachment: a report from elsewhere must not run as a page of this server.
         return FileResponse(path, filename=path.name, headers={"cache-control": "no-store"})
+
+    @router.get("/regions/{version}")
+    def regions(desk: OwnDesk, version: str) -> Response:
+        if (layer := desk.layer) is None or layer.id != version:
+            raise HTTPException(404, "That map is no longer shown.")
+        scratch = TemporaryDirectory(prefix="landshift-")
+        try:
+            with desk.workspace.confined():
+                layer.result.to_geojson(path := FilePath(scratch.name, GEOJSON_FILE))
+        except LandshiftError as error:
+            scratch.cleanup()
+            raise HTTPException(409, str(error)) from error
+        return FileResponse(path, filename=path.name, background=BackgroundTask(scratch.cleanup))
 
     @router.put("/uploads/{batch}", status_code=204)
     async def upload(desk: OwnDesk, batch: str, name: str, request: Request) -> None:

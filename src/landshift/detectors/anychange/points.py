@@ -36,13 +36,13 @@ def spell_points(points: Point | Sequence[Point]) -> tuple[str, ...]:
     several: Sequence[Any] = [points] if is_one else points
     if len(several) > MOST_POINTS:
         raise SettingError(f"--point is given {len(several):,} times. Give at most {MOST_POINTS}.")
-    return tuple("{:.15g},{:.15g},{}".format(*_read(point)) for point in several)
+    return tuple("{:.15g},{:.15g},{}".format(*read_point(point)) for point in several)
 
 
 def locate(points: Sequence[str], pair: Pair) -> list[Click]:
     grid, clicks = pair.grid, []
     for text in points:
-        x, y, date = _read(text)
+        x, y, date = read_point(text)
         col, row = map(float, grid.from_map(x, y, grid.crs))
         if not (0 <= row < grid.height and 0 <= col < grid.width):
             xs, ys = grid.to_map([0, grid.width, 0, grid.width], [0, 0, grid.height, grid.height])
@@ -59,7 +59,7 @@ def locate(points: Sequence[str], pair: Pair) -> list[Click]:
     return clicks
 
 
-def _read(point: Point) -> tuple[float, float, str]:
+def read_point(point: Point) -> tuple[float, float, str]:
     parts = [str(part).strip() for part in (point.strip(" ()").split(",") if isinstance(point, str) else point)]
     date = parts[2].lower() if len(parts) == 3 else "after"
     try:

@@ -15,6 +15,7 @@ from landshift.web.desk import Desk
 from landshift.web.layer import Layer
 from landshift.web.pages.frame import in_page_words, swatch
 from landshift.web.pages.stage import Follow
+from landshift.web.routes import GEOJSON_FILE
 
 _DOWNLOADS = {
     files.REPORT_FILE: "Report",
@@ -105,12 +106,18 @@ class Findings:
         with html.div():
             ui.label("Downloads").classes("kicker")
             for name in (name for name in _DOWNLOADS if name in s.files):
-                with html.a(href=desk.offer(result.folder / name), download=name).classes("line ruled download"):
-                    html.span(_DOWNLOADS[name])
-                    html.small(name)
-                    ui.icon("download")
+                _download(_DOWNLOADS[name], name, desk.offer(result.folder / name))
+            if s.grid.crs:
+                _download("For web maps", GEOJSON_FILE, f"/tabs/{desk.key}/regions/{layer.id}")
         ui.label(f"Model: {s.model.name} ({s.model.licence}). {s.model.sees}").classes("small")
         ui.label(f"Kept in {desk.workspace.name_of(result.folder)}").classes("small")
+
+
+def _download(title: str, name: str, address: str) -> None:
+    with html.a(href=address, download=name).classes("line ruled download"):
+        html.span(title)
+        html.small(name)
+        ui.icon("download")
 
 
 def show_regions(layer: Layer | None, zoom_to: Callable[[int], Awaitable[None]]) -> None:
