@@ -30,6 +30,10 @@ class ResultError(LandshiftError):
     """A result folder or bundle cannot be written, or a result cannot be opened."""
 
 
+class BusyError(ResultError):
+    """Another run is writing the folder."""
+
+
 class TableError(LandshiftError):
     """A CSV file cannot be read, or a row of it cannot be used."""
 

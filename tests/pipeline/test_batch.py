@@ -1,13 +1,16 @@
 import csv
 import json
 import os
+import shutil
 import signal
 from dataclasses import replace
 
 import pytest
+import rasterio.shutil
 
 import landshift
 from landshift import LandshiftError
+from landshift.bundles.bundle import SHIPPED_FOLDER
 from landshift.cli.app import run
 from landshift.pipeline.batch import batch as batching
 from landshift.pipeline.batch.pairs import read_pairs
@@ -137,3 +140,36 @@ def test_what_would_fail_every_pair_is_refused_at_once(table, tmp_path):
     with pytest.raises(LandshiftError, match="did not write"):
         landshift.batch(table(*GOOD), tmp_path, overwrite=True)
     assert (tmp_path / "results.csv").read_text() == "my own figures"
+
+
+def test_a_rows_mask_adds_to_the_batchs(table, tmp_path):
+    for name, rows in (("north", (0, 110)), ("south", (150, 300))):
+        write_geojson(tmp_path / f"{name}.json", {"a": box(rows, (0, 300))})
+    pairs = table(f"{GOOD[0]},north.json", "odd,~nobody-at-all.tif,in/after.tif,", header="name,before,after,mask")
+    done = landshift.batch(pairs, tmp_path / "out", mask=tmp_path / "south.json", model="dndvi")
+    assert [pair.unobserved_px for pair in done.pairs] == [260 * 300, None]
+
+
+def test_a_licence_that_may_bear_on_the_results_is_shown(table, tmp_path, capsys):
+    assert run(["batch", str(table(GOOD[0])), "-o", str(tmp_path / "out"), "--model", "buildings"]) == 0
+    notice = landshift.open_result(tmp_path / "out/cleared").summary.model.licence_notice
+    assert "cademic" in notice and notice in capsys.readouterr().err
+    assert results(tmp_path / "out")[0]["licence"] == notice and "cademic" in (tmp_path / "out/index.html").read_text()
+
+
+@pytest.mark.parametrize("what", ["source of a VRT of VRTs", "mask beside the image", "bundle", "nothing"])
+def test_a_finished_pair_is_stale_whichever_of_its_files_changes(table, tmp_path, what):
+    after = tmp_path / "in/after.tif"
+    model = shutil.copytree(SHIPPED_FOLDER / "forest", tmp_path / "model")
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open(tmp_path / "in/before.tif", "r+") as file:
+        file.write_mask(True)
+    rasterio.shutil.copy(after, tmp_path / "inner.vrt", driver="VRT")
+    (tmp_path / "outer.vrt").write_text((tmp_path / "inner.vrt").read_text().replace("in/after.tif", "inner.vrt"))
+    pairs = table("a,in/before.tif,outer.vrt")
+    assert landshift.batch(pairs, tmp_path / "out", model=model).done
+    if what == "nothing":  # but what a GIS leaves beside an image that it shows
+        with rasterio.open(tmp_path / "in/before.tif") as file:
+            file.stats()
+    else:
+        os.utime({"s": after, "m": tmp_path / "in/before.tif.msk", "b": model / "model.onnx"}[what[0]], (1, 1))
+    assert landshift.batch(pairs, tmp_path / "out", model=model).skipped == (what == "nothing")

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import rasterio
 
 import landshift
 from landshift import LandshiftError
+from landshift.pipeline.remap import remap
 from tests.pipeline.wide import TILES, assert_same, wide_pair
 from tests.scenery import box, cleared_pair, read, write, write_geojson
 
@@ -153,3 +155,25 @@ def test_arrays_continue_only_if_every_pixel_is_the_same(tmp_path, pair):
         interrupted(before, after, tmp_path / out)
         after[0, 1, 1] += nudge
         assert landshift.detect(before, after, tmp_path / out).summary.resumed_tiles == TILES * (not nudge)
+
+
+@pytest.mark.parametrize("job", ["arrays", "remap", "series"])
+def test_what_a_kill_leaves_is_cleared_by_the_next_run(tmp_path, monkeypatch, job):
+    pair, out = cleared_pair(tmp_path / "in"), tmp_path / "out"
+    made = landshift.detect(*pair, tmp_path / "in/made", model="dndvi")
+    work = {
+        "arrays": partial(landshift.detect, *map(read, pair), out),
+        "remap": partial(remap, made, out, threshold=0.3),
+        "series": partial(landshift.series, [*pair, pair[1]], out, dates="2020,2021,2022", model="dndvi"),
+    }[job]
+
+    def progress(stage, done, total):
+        if stage == "Writing":
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("shutil.rmtree", lambda *_, **__: None)
+        work(progress=progress)
+    assert list(tmp_path.rglob(".landshift-*"))
+    work()
+    assert not list(tmp_path.rglob(".landshift-*"))

@@ -266,3 +266,17 @@ def test_random_gaps_against_a_walk_through_each_cell(tmp_path, seed):
     found = np.stack([plane(made), plane(made, "last_unchanged")])
     np.testing.assert_array_equal(found[:, 4::8, 4::8], expected)
     assert [date.new.px for date in made.summary.dates[1:]] == [np.sum(found[0] == n) for n in range(1, count)]
+
+
+@pytest.mark.parametrize("suffix", ["json", "tif"])
+def test_a_mask_or_baseline_need_not_reach_every_step(tmp_path, suffix):
+    """The last date covers only the east, and both files lie in the west."""
+    east = save(tmp_path, 2, ground(2)[:, :, 120:], transform=GRID @ Affine.translation(120, 0))
+    if suffix == "json":
+        within = write_geojson(tmp_path / "west.json", {"a": box((0, 100), (0, 60))})
+        mask = write_geojson(tmp_path / "mask.json", {"a": box((0, 20), (0, 60))})
+    else:
+        within, mask = (write(tmp_path / f"{rows}.tif", np.ones((rows, 60), np.uint8)) for rows in (100, 20))
+    made = landshift.series([save(tmp_path, 0), save(tmp_path, 1), east], tmp_path / "out", within=within, mask=mask)
+    assert (plane(made)[:20, :60] == 255).all() and (plane(made)[HIDDEN] == 2).mean() > 0.98
+    assert {item.name: item.px for item in made.summary.classes}["forest loss"] == pytest.approx(16 * 30, rel=0.02)

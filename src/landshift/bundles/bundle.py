@@ -67,6 +67,13 @@ class Bundle:
     folder: Path
     card: BundleCard
 
+    @property
+    def edition(self) -> tuple[object, ...]:
+        """Its card, and the sizes and times of its weights. Shipped ones get new times with every install."""
+        own = [] if self.folder.parent == SHIPPED_FOLDER else [self.folder / ONNX_FILE, self.folder / WEIGHTS_FILE]
+        weights = [file.stat() for file in own if file.is_file()]
+        return self.card.model_dump_json(), *((facts.st_size, facts.st_mtime_ns) for facts in weights)
+
 
 def shipped_names() -> list[str]:
     return sorted(card.parent.name for card in SHIPPED_FOLDER.glob(f"*/{CARD_FILE}"))

@@ -45,6 +45,8 @@ def batch(
         tell(f"The other {len(failed) - _MOST_FAILURES_TOLD:,} failures are in {table}.")
     if warned := sum(bool(pair.warnings) for pair in done.pairs):
         tell(f"Warning: {warned:,} of the results have warnings, which the index page lists.")
+    for notice in done.licence_notices:
+        tell(notice)
     if as_json:
         counts = {"mapped": len(done.done) - done.skipped, "skipped": done.skipped, "failed": len(failed)}
         totals = {"changed_ha": done.changed_ha, "changed_px": done.changed_px, "caption": done.caption}

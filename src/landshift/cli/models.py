@@ -12,7 +12,7 @@ def models(*, as_json: AsJson = False) -> None:
 
     found = [open_detector(name).info for name in model_names()]
     if as_json:
-        print_json({"models": [asdict(info) for info in found]})
+        print_json({"models": [{k: v for k, v in asdict(info).items() if k != "edition"} for info in found]})
         return
     for info in found:
         scores = [

@@ -41,6 +41,7 @@ class Network:
             training_data=card.training_data,
             bands=tuple(card.bands),
             scores=card.scores,
+            edition=bundle.edition,
             heavy=device == "cuda" or "torch" in (card.engine, self._settings.engine),
             settings=self._settings.model_dump(),
         )

@@ -13,7 +13,9 @@ class Preset:
         self.card, self._detector = card, detector
         info = detector.info
         sees = f"{info.sees} It is {info.name}, tuned on {card.tuned_on}."
-        self.info = replace(info, name=card.name, sees=sees, scores=card.scores)
+        self.info = replace(
+            info, name=card.name, sees=sees, scores=card.scores, edition=(*info.edition, card.threshold)
+        )
 
     def fit(self, pair: Pair) -> Fitted:
         return self.fit_with(pair, 1, silent)

@@ -35,6 +35,8 @@ class ModelInfo:
     """Whether these settings decide the threshold, so that `tune` must not."""
     heavy: bool = False
     """Whether a process needs gigabytes, or the GPU, to run it."""
+    edition: tuple[object, ...] = ()
+    """What tells it from another of the same name and settings, such as one that was trained again."""
 
 
 @dataclass(frozen=True)

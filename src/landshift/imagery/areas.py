@@ -91,6 +91,16 @@ class RasterArea:
         return inside.view(np.uint8), np.zeros(window.shape, np.uint8)
 
 
+@dataclass(frozen=True)
+class MayLieElsewhere:
+    """A source for `open_area` that need not overlap the grid, as when that is one part of a larger job."""
+
+    source: str | os.PathLike[str]
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.source)
+
+
 def open_features(source: str | os.PathLike[str], *, may_be_empty: bool = False) -> vectors.Features:
     """Polygons from 'FILE' or 'FILE#LAYER'."""
     return vectors.read_features(*_split(source), may_be_empty=may_be_empty)
@@ -102,9 +112,10 @@ def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = F
     With `one_class`, a raster that has several non-zero values must say which are meant.
     """
     path, choice = _split(source)
+    must_overlap = not isinstance(source, MayLieElsewhere)
     if path.suffix.lower() in vectors.SUFFIXES:
         shapes = vectors.read_features(path, choice).on(grid)
-        if not shapely.intersects(shapes, shapely.box(0, 0, grid.width, grid.height)).any():
+        if must_overlap and not shapely.intersects(shapes, shapely.box(0, 0, grid.width, grid.height)).any():
             raise _elsewhere(path)
         return PolygonArea(shapes)
     if choice is not None and not _VALUES.fullmatch(choice):
@@ -119,7 +130,7 @@ def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = F
                 f"{grid.height} pixels, like the images, and it is {raster.grid.width} × {raster.grid.height}."
             )
         area = replace(area, source=grid)
-    elif overlap_grid(grid, replace(raster.grid, crs=raster.grid.crs or grid.crs)) is None:
+    elif must_overlap and overlap_grid(grid, replace(raster.grid, crs=raster.grid.crs or grid.crs)) is None:
         raise _elsewhere(path)
     if raster.count >= 3 and np.ptp(raster.glimpse([1, 2, 3]), axis=0).any():
         raise ImageryError(

@@ -34,11 +34,17 @@ _BLOCK_PX = 256
 
 @contextmanager
 def arrays_as_files(
-    images: Sequence[Any], reading: Reading, crs: object, transform: Affine | None, out: Path | None = None
+    images: Sequence[Any],
+    reading: Reading,
+    crs: object,
+    transform: Affine | None,
+    *,
+    out: Path = Path(),
+    within: Path | None = None,
 ) -> Iterator[list[Any]]:
     """The earlier and the later image, with each array among them replaced by a file that lasts for the block.
 
-    With `out`, the files lie near it, where workers can reach them, and go by the names that they will have there.
+    They lie `within` a folder, by default the temporary one, and go by the names that they will have in `out`.
     """
     given = {date: image for date, image in enumerate(images) if not isinstance(image, str | os.PathLike | None)}
     if not given:
@@ -49,19 +55,18 @@ def arrays_as_files(
     place = _Place.checked(crs, transform)
     names = (reading.bands, reading.after_bands or reading.bands)
     arrays = {date: _bands_first(image, ("before", "after")[date], names[date]) for date, image in given.items()}
-    near = out and next(folder for folder in (out.absolute(), *out.absolute().parents) if os.path.isdir(folder))  # noqa: PTH112
     try:
-        scratch = tempfile.TemporaryDirectory(prefix=".landshift-", dir=near, ignore_cleanup_errors=True)
+        scratch = tempfile.TemporaryDirectory(prefix="landshift-", dir=within, ignore_cleanup_errors=True)
     except OSError as error:
-        raise _not_saved(near, error.strerror) from error
+        raise _not_saved(within, error.strerror) from error
     with scratch as folder:
         sources = list(images)
         for date, values in arrays.items():
-            path, label = Path(folder, ARRAY_FILES[date]), (out or Path()) / ARRAY_FILES[date]
+            path, label = Path(folder, ARRAY_FILES[date]), out / ARRAY_FILES[date]
             try:
                 sources[date] = SavedArray(str(path), str(label), _save(path, values, place))
             except RasterioError as error:
-                raise _not_saved(near, error.__cause__ or error) from error
+                raise _not_saved(within, error.__cause__ or error) from error
         yield sources
 
 

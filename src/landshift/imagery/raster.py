@@ -9,6 +9,7 @@ import weakref
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -34,6 +35,9 @@ MAX_BANDS = 512
 MAX_BLOCK_BYTES = 2**30
 FLOAT_FILL_FROM = 1e30  # no measurement is this large; fill at a float's limit is
 _MOST_OPEN_FILES = 150  # macOS allows a process 256
+
+# A GIS adds these to any image that it shows. What else the first may say is in the header as it was read.
+_VIEWERS_SIDECARS = (".aux.xml", ".ovr")
 
 _GDAL_OPTIONS = {
     "GDAL_ERROR_ON_LIBJPEG_WARNING": True,  # else a cut-off JPEG reads as grey
@@ -124,6 +128,16 @@ class Raster:
         ]
         return np.hstack([self.read(indexes, w & grid.window).reshape(len(indexes), -1) for w in windows])
 
+    @cached_property
+    def files(self) -> list[str]:
+        """All that bear on its pixels: itself, its header or mask, and the sources of a VRT, however deep."""
+        found, waiting = {self.path}, [self]
+        while waiting:
+            new = {path for path in waiting.pop()._listed_files() if not path.lower().endswith(_VIEWERS_SIDECARS)}
+            waiting += [Raster(path) for path in new - found if path.lower().endswith(".vrt")]
+            found |= new
+        return sorted(found)
+
     def placed_on(self, grid: Grid) -> "Raster":
         """The same file under other georeferencing."""
         placed = copy.copy(self)
@@ -159,6 +173,10 @@ class Raster:
                 return np.stack([dataset.read(index, window=window.ranges) for index in indexes])
             except RasterioError as error:
                 raise self._damaged(error) from error
+
+    def _listed_files(self) -> list[str]:
+        with self._lock, self._environment():
+            return [path if path.startswith("/vsi") else os.path.realpath(path) for path in self._open().files]
 
     def _environment(self) -> rasterio.Env:
         # Entered at each use, since GDAL's options belong to the thread that set them.
@@ -216,8 +234,6 @@ class Raster:
 
     def _read_header(self, dataset: Any) -> None:
         self.grid = _grid_of(dataset, self.label)
-        self.files: tuple[str, ...] = tuple(dataset.files) if dataset.driver == "VRT" else (self.path,)
-        """Those that hold its pixels."""
         self.count: int = dataset.count
         self.pixel_bytes = _pixel_bytes(dataset)
         self.dtypes: tuple[str, ...] = dataset.dtypes

@@ -12,6 +12,7 @@ from landshift.imagery.pairing import Reading, Source, open_pair
 from landshift.pipeline.request import Request
 from landshift.pipeline.workers import open_workers
 from landshift.progress import Progress, silent
+from landshift.results.claim import claimed
 from landshift.results.result import Result
 
 
@@ -82,10 +83,13 @@ def detect(
         device=device,
         notes=notes,
     )
-    out = Path(out).expanduser()
     with (
         open_workers(workers, scheduler) as team,
-        arrays_as_files([before, after], reading, crs, transform, out) as (first, second),
+        claimed(Path(out).expanduser()) as claim,
+        arrays_as_files([before, after], reading, crs, transform, out=claim.out, within=claim.folder) as (
+            first,
+            second,
+        ),
         open_pair(first, second, reading) as pair,
     ):
-        return request.run(pair, out, team, overwrite=overwrite, progress=progress)[0]
+        return request.run(pair, claim, team, overwrite=overwrite, progress=progress)[0]

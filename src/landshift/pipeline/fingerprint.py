@@ -27,7 +27,7 @@ def fingerprint(*values: object, strict: bool = False) -> str:
     return digest.hexdigest()[:24]
 
 
-def stamp(file: Path, strict: bool = False) -> tuple[int, ...]:
+def _stamp(file: Path, strict: bool) -> tuple[int, ...]:
     facts = file.stat()
     return facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns * strict
 
@@ -42,7 +42,7 @@ def _parts(value: object, strict: bool) -> Iterator[object]:
         held = (
             value.label,
             value.grid,
-            value.digest or [stamp(file, strict) for file in map(_on_disk, value.files) if file],
+            value.digest or [_stamp(file, strict) for file in map(_on_disk, value.files) if file],
         )
     elif isinstance(value, np.ndarray):
         held = shapely.to_wkb(value).tolist() if value.dtype == object else (value.shape, value.tobytes())

@@ -62,7 +62,7 @@ def remap(
         claim = stack.enter_context(claimed(out))
         arrays = files.arrays_to_keep(out, pair)
         written = sorted([*{*old.files} - {*files.COMPANIONS, *ARRAY_FILES}, *arrays, *files.free_companions(out)])
-        folder = stack.enter_context(staged_result(claim, out, written, overwrite=overwrite))
+        folder = stack.enter_context(staged_result(claim, written, overwrite=overwrite))
         mapper = Mapper(
             grid=pair.grid,
             frame=old.frame or pair.grid.window,

@@ -9,14 +9,14 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from landshift.bundles.bundle import CARD_FILE, ONNX_FILE, WEIGHTS_FILE
+from landshift import __version__
 from landshift.detectors.anychange.points import Point, spell_points
 from landshift.detectors.registry import open_detector
 from landshift.errors import ResultError, SettingError
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, Source
 from landshift.pipeline.choice import Choice, choose, is_auto
-from landshift.pipeline.fingerprint import fingerprint, stamp
+from landshift.pipeline.fingerprint import fingerprint
 from landshift.pipeline.mapping import check_threshold
 from landshift.pipeline.reading_order import block_cache
 from landshift.pipeline.resources import library_threads
@@ -26,7 +26,7 @@ from landshift.pipeline.scope import Scope, open_scope
 from landshift.pipeline.workers import Workers
 from landshift.progress import Progress, silent
 from landshift.results import result as files
-from landshift.results.claim import claimed
+from landshift.results.claim import Claim
 from landshift.results.result import Result, open_result, staged_result
 
 log = logging.getLogger("landshift")
@@ -70,7 +70,7 @@ class Request:
     def run(
         self,
         pair: Pair,
-        out: Path,
+        claim: Claim,
         workers: Workers,
         *,
         overwrite: bool = False,
@@ -79,8 +79,9 @@ class Request:
     ) -> tuple[Result, bool]:
         """Map a pair that was opened with `reading`. Also says whether the result is a new one.
 
-        With `reuse`, a result at `out` that was made from the same inputs and settings is taken as it is.
+        With `reuse`, a result in the claimed folder that was made from the same inputs and settings is taken as it is.
         """
+        out = claim.out
         if self.min_area and pair.pixel_size_m is None:
             raise SettingError("--min-area is in hectares, and the images' pixel size is unknown. Add --pixel-size.")
         with ExitStack() as stack:
@@ -91,12 +92,12 @@ class Request:
             choice = choose(pair, *self._model, device=self.device, for_forest=self.within is not None)
             made_from = self._fingerprint(pair, scope, choice)
             if reuse and (earlier := _reusable(out, made_from, overwrite)):
+                claim.drop_stores()
                 return earlier, False
 
-            claim = stack.enter_context(claimed(out))
             arrays = files.arrays_to_keep(out, pair)
             written = [*self._files, *arrays, *files.free_companions(out)]
-            with staged_result(claim, out, written, overwrite=overwrite) as folder:
+            with staged_result(claim, written, overwrite=overwrite) as folder:
                 for kept, array in arrays.items():
                     shutil.copyfile(array, folder / kept)
                 log.info("%s", choice)
@@ -105,8 +106,8 @@ class Request:
                 progress("Sampling", 1, 1)
                 # The sample's pixels stand in for files that have no times to go by, such as those on the web.
                 seen = [date[:, ::8, ::8] for patch in pair.sample for date in (patch.before, patch.after)]
-                name = fingerprint(made_from, replace(pair, sample=()), seen, fitted, strict=True)
-                tiles = stack.enter_context(resumable(claim, folder.name, name))
+                name = fingerprint(__version__, made_from, replace(pair, sample=()), seen, fitted, strict=True)
+                tiles = stack.enter_context(resumable(claim, name))
                 threshold = self.threshold or fitted.plan.threshold
                 summary = Run(folder, tiles, pair, scope, choice, fitted, threshold, self.min_area).write(
                     notes=self.notes,
@@ -116,6 +117,7 @@ class Request:
                     workers=workers,
                     progress=progress,
                 )
+        claim.drop_stores()
         return Result(out, summary), True
 
     @property
@@ -135,15 +137,8 @@ class Request:
         return model, settings
 
     def _fingerprint(self, pair: Pair, scope: Scope, choice: Choice) -> str:
-        model = Path(self.model).expanduser()
-        bundle = model.parent if model.name == CARD_FILE else model
-        return fingerprint(
-            pair,
-            scope,
-            choice.detector.info,
-            [stamp(file) for name in (CARD_FILE, ONNX_FILE, WEIGHTS_FILE) if (file := bundle / name).is_file()],
-            (self.coregister, float(self.min_area), self.threshold, list(self.notes), self.device),
-        )
+        settings = (self.coregister, float(self.min_area), self.threshold, list(self.notes), self.device)
+        return fingerprint(pair, scope, choice.detector.info, settings)
 
 
 def _reusable(out: Path, made_from: str, overwrite: bool) -> Result | None:

@@ -57,24 +57,23 @@ class ScoredTiles(Scratch):
 
 
 @contextmanager
-def resumable(claim: Claim, stage: str, name: str) -> Iterator[ScoredTiles]:
+def resumable(claim: Claim, name: str) -> Iterator[ScoredTiles]:
     """The tiles stored under `name`, which stands for all that they depend on. Any others are dropped."""
-    tiles = ScoredTiles(claim.folder / f"tiles-{name}")
-    if claim.keep and not tiles.folder.exists() and any(claim.folder.glob("tiles-*")):
+    tiles = ScoredTiles(claim.store(name))
+    if claim.drop_stores(but=tiles.folder):
         log.info("An unfinished run had other inputs or settings, so this one starts afresh.")
-    claim.clear(but=(tiles.folder.name, stage))
-    claim.keep = False
     tiles.folder.mkdir(exist_ok=True)
     try:
         yield tiles
     except BaseException as error:
         at_fault = isinstance(error, LandshiftError | OSError) and not isinstance(error, ClusterError)
         if (count := tiles.count()) >= (_TILES_WORTH_KEEPING if at_fault else 1):
-            claim.keep = True
             log.warning(
                 "%s finished tiles are kept in %s. The same command continues from them; to give up, delete it.",
                 *(f"{count:,}", claim.folder),
             )
+        else:
+            claim.drop_stores()
         raise
 
 

@@ -3,29 +3,33 @@
 import os
 import shutil
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from landshift.errors import ResultError
+from landshift.errors import BusyError
 from landshift.results.staging import explaining_writes, undo_swap
 
-_LOCK = "lock"
+_LOCK, _LASTING = "lock", "tiles-"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Claim:
-    folder: Path
-    keep: bool = False
-    """Whether what it holds is of use to a later run."""
+    """All that is put in its folder goes when the run ends, or else when the next begins, but for the stores."""
 
-    def clear(self, *, but: Collection[str] = ()) -> None:
-        for entry in list(self.folder.iterdir()):
-            if entry.name not in (_LOCK, *but):
-                shutil.rmtree(entry, ignore_errors=True)
+    out: Path
+    folder: Path
+
+    def store(self, name: str) -> Path:
+        """Where to put what may be of use to a later run. It stays until it is dropped."""
+        return self.folder / f"{_LASTING}{name}"
+
+    def drop_stores(self, *, but: Path | None = None) -> bool:
+        """Says whether there were any."""
+        return _remove([store for store in self.folder.glob(f"{_LASTING}*") if store != but])
 
 
 @contextmanager
@@ -37,24 +41,33 @@ def claimed(out: Path) -> Iterator[Claim]:
         try:
             lock = FileLock(folder / _LOCK, blocking=False).acquire()
         except Timeout:
-            raise ResultError(
+            raise BusyError(
                 f"Another run is writing {out}. Wait for it to end, or choose another folder with -o."
             ) from None
-        claim = Claim(folder, keep=any(folder.glob("*/")))
         try:
             with lock:
+                for stage in folder.glob("*/"):
+                    undo_swap(stage, target)
                 try:
-                    for stage in folder.glob("*/"):
-                        undo_swap(stage, target)
-                    yield claim
+                    _sweep(folder)
+                    yield Claim(out, folder)
                 finally:
-                    if not claim.keep:
-                        claim.clear()
-                        with suppress(OSError):  # Windows removes it on release instead
-                            (folder / _LOCK).unlink()
+                    with suppress(OSError):  # Windows removes the lock on release instead
+                        _sweep(folder)
+                        (folder / _LOCK).unlink()
         finally:
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _sweep(folder: Path) -> None:
+    _remove([entry for entry in folder.iterdir() if not entry.name.startswith((_LOCK, _LASTING))])
+
+
+def _remove(folders: list[Path]) -> bool:
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    return bool(folders)
 
 
 def _place(target: Path) -> Path:

@@ -128,8 +128,9 @@ def arrays_to_keep(out: Path, pair: Pair) -> dict[str, Path]:
     }
 
 
-def staged_result(claim: Claim, out: Path, files: Sequence[str], *, overwrite: bool) -> AbstractContextManager[Path]:
-    """A folder in which to write `files`, which then replace those of any result in `out`."""
+def staged_result(claim: Claim, files: Sequence[str], *, overwrite: bool) -> AbstractContextManager[Path]:
+    """A folder in which to write `files`, which then replace those of any result in the claimed folder."""
+    out = claim.out
     if (out / f"{REGIONS_FILE}-wal").exists():
         # SQLite would replay that journal into the new file.
         raise ResultError(

@@ -116,7 +116,9 @@ class RegionRecord(BaseModel):
     lat: float | None
 
 
-class Summary(BaseModel):
+class MapRecord(BaseModel):
+    """What is said of any map, of two dates or of a series."""
+
     format: Literal[1]
     caption: str
     changed_px: int
@@ -126,18 +128,25 @@ class Summary(BaseModel):
     unchanged_ha: float | None
     unobserved_ha: float | None
     changed_percent: float
+    classes: list[ClassFigures]
+    warnings: list[str]
+    model: ModelRecord
+    grid: GridRecord
+    files: list[str]
+    """Those that landshift wrote, and so may replace."""
+    version: str
+    created: datetime.datetime
+
+
+class Summary(MapRecord):
     regions: int
     patches: PatchFigures | None = None
     """Null where nothing changed, and in results from before patches were measured."""
-    classes: list[ClassFigures]
     unobserved: list[Figures]
     """By reason."""
     baseline: Baseline | None
     largest_regions: list[RegionRecord]
-    warnings: list[str]
-    model: ModelRecord
     inputs: Inputs
-    grid: GridRecord
     frame: Window | None = None
     """The pixels around the area of interest, or all: what "the north" and "the centre" are of."""
     shift: ShiftRecord | None
@@ -145,7 +154,3 @@ class Summary(BaseModel):
     resumed_tiles: int
     made_from: str | None = None
     """A fingerprint of the inputs and settings, by which `batch` knows a finished pair. Null after `remap`."""
-    files: list[str]
-    """Those that landshift wrote, and so may replace."""
-    version: str
-    created: datetime.datetime

@@ -50,6 +50,7 @@ class AnyChange:
             licence=CODE_LICENCE if self._checkpoint.name in PUBLISHED else f"That of {self._checkpoint.source}",
             settings=self._settings.in_use() | {"encoder": self._checkpoint.name},
             heavy=True,
+            edition=self._checkpoint.version,
             sets_threshold=clicked
             or self._settings.faithful
             or self._settings.select != "fixed"

@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 from landshift.detectors.registry import model_names
-from landshift.errors import ClusterError, LandshiftError, ResultError
-from landshift.imagery.pairing import Source, open_pair
+from landshift.errors import BusyError, ClusterError, LandshiftError, ResultError
+from landshift.imagery.pairing import Reading, Source, open_pair
 from landshift.imagery.raster import without_secrets
 from landshift.pipeline.batch.index import refuse_foreign_index, write_index
 from landshift.pipeline.batch.outcome import Batch, Outcome
@@ -58,7 +59,7 @@ def batch(
         raise ResultError(f"{out} is a file. Give -o the name of a folder.")
     with open_workers(workers, scheduler) as team, claimed(folder) as claim:
         refuse_foreign_index(folder)
-        job = _Job(folder, claim.folder, _from_anywhere(options), overwrite)
+        job = _Job(folder, Path(mkdtemp(dir=claim.folder)), _from_anywhere(options), overwrite)
         attempts: dict[int, Attempt] = {}
 
         def record(position: int, attempt: Attempt) -> None:
@@ -82,13 +83,15 @@ def batch(
 @dataclass(frozen=True)
 class _Job:
     folder: Path
-    claim: Path
+    token: Path
+    """A folder that lasts as long as this run holds the batch's."""
     options: Mapping[str, Any]
     overwrite: bool
 
     def if_small(self, entry: Entry) -> Attempt | None:
         """On one thread of another process."""
-        if not self.claim.is_dir():  # or the results would go to a disk of the worker's own
+        # Or the results would go to a disk of the worker's own, or it would work on for a run that has ended.
+        if not self.token.is_dir():
             raise ResultError(f"{self.folder} is not there")
         return self.attempt(entry, Workers(1), most_px=_LARGEST_SMALL_PX)
 
@@ -98,14 +101,18 @@ class _Job:
         if entry.fault:
             return _failed(entry, entry.fault)
         try:
-            request = Request.of(**{**self.options, **entry.options})
+            request = self._request(entry)
             with only_warnings(), open_pair(entry.before, entry.after, request.reading) as pair:
                 if math.prod(pair.grid.window.shape) > most_px:
                     return None
-                out = self.folder / entry.folder
-                result, new = request.run(pair, out, workers, overwrite=self.overwrite, reuse=True, progress=progress)
+                with claimed(self.folder / entry.folder) as claim:
+                    result, new = request.run(
+                        pair, claim, workers, overwrite=self.overwrite, reuse=True, progress=progress
+                    )
         except ClusterError:
             raise
+        except BusyError as error:  # as by a worker of a run that was killed, so it is tried again at the end
+            return _failed(entry, str(error)) if most_px == math.inf else None
         except LandshiftError as error:
             return _failed(entry, str(error))
         except Exception as error:  # whatever one pair does, the rest go on
@@ -113,8 +120,19 @@ class _Job:
             return _failed(entry, f"{type(error).__name__}: {error}. Run detect on this pair alone to see more.")
         summary = result.summary
         figures = {name: getattr(summary, name) for name in _FIGURES}
-        figures |= {"model": summary.model.name, "finds": summary.model.finds, "warnings": tuple(summary.warnings)}
+        model = summary.model
+        figures |= {"model": model.name, "finds": model.finds, "licence": model.licence_notice}
+        figures |= {"warnings": tuple(summary.warnings)}
         return replace(_blank(entry), status="ok", folder=entry.folder, **figures), not new
+
+    def _request(self, entry: Entry) -> Request:
+        """A row's options replace the batch's, but its mask is one more."""
+        masks = [file for options in (self.options, entry.options) for file in _masks(options)]
+        return Request.of(**{**self.options, **entry.options, "mask": masks})
+
+
+def _masks(options: Mapping[str, Any]) -> Sequence[Source]:
+    return Reading(mask=options.get("mask", ())).mask_files
 
 
 def _small_ones(job: _Job, entries: Sequence[Entry], team: Workers, heavy: bool) -> Iterator[Attempt | None]:

@@ -31,6 +31,8 @@ class Outcome:
     caption: str | None = None
     warnings: tuple[str, ...] = ()
     error: str | None = None
+    licence: str | None = None
+    """Empty unless the terms of the model's training data may bear on the result."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Batch:
     @property
     def failed(self) -> list[Outcome]:
         return [pair for pair in self.pairs if pair.status == "failed"]
+
+    @property
+    def licence_notices(self) -> list[str]:
+        return sorted({pair.licence for pair in self.pairs if pair.licence})
 
     @property
     def changed_px(self) -> int:

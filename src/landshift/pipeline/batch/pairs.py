@@ -73,8 +73,9 @@ def read_pairs(path: Path) -> list[Entry]:
 
 def absolute(source: str | os.PathLike[str], base: Path = Path()) -> str:
     """So that it means the same to a worker, wherever that was started."""
+    # Unlike Path's, this leaves a name such as ~old.tif as it is.
     text = os.fspath(source)
-    return text if is_url(text) else str((base / Path(text).expanduser()).absolute())
+    return text if is_url(text) else str((base / os.path.expanduser(text)).absolute())  # noqa: PTH111
 
 
 def _check(table: Table, row: Row, cells: dict[str, str], folder: str, taken: dict[str, str]) -> None:

@@ -1,14 +1,12 @@
 """series.json, and the folder that holds it. Hectares are null where unknown."""
 
 import base64
-import datetime
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -16,7 +14,7 @@ from landshift.errors import ResultError
 from landshift.results.claim import Claim
 from landshift.results.staging import not_ours, staged_folder
 from landshift.results.styles import is_restyled
-from landshift.results.summary import ClassFigures, GridRecord, ModelRecord
+from landshift.results.summary import ClassFigures, MapRecord
 
 FIRST_CHANGE_FILE = "first_change.tif"
 FIRST_CLASS_FILE = "first_class.tif"
@@ -70,28 +68,12 @@ class StepRecord(BaseModel):
     reused: bool
 
 
-class SeriesSummary(BaseModel):
-    format: Literal[1]
-    caption: str
-    changed_px: int
-    unchanged_px: int
-    unobserved_px: int
-    changed_ha: float | None
-    unchanged_ha: float | None
-    unobserved_ha: float | None
-    changed_percent: float
-    classes: list[ClassFigures]
+class SeriesSummary(MapRecord):
     partly_watched: Extent
     """Unchanged ground that was hidden on the first or the last date."""
     dates: list[DateFigures]
     steps: list[StepRecord]
-    warnings: list[str]
-    model: ModelRecord
-    grid: GridRecord
     zones: str | None
-    files: list[str]
-    version: str
-    created: datetime.datetime
 
 
 @dataclass(frozen=True)
@@ -113,7 +95,8 @@ class Series:
 
     def _repr_html_(self) -> str:
         chart = base64.b64encode(self.chart_path.read_bytes()).decode()
-        warnings = "".join(f"<li>{escape(warning)}</li>" for warning in self.summary.warnings)
+        notices = filter(None, [*self.summary.warnings, self.summary.model.licence_notice])
+        warnings = "".join(f"<li>{escape(notice)}</li>" for notice in notices)
         return (
             f'<p>{escape(self.summary.caption)}</p><img src="data:image/png;base64,{chart}" width="900" '
             f'alt="The changed area over time"><ul>{warnings}</ul>'
@@ -124,9 +107,10 @@ class Series:
 
 
 def staged_series(
-    claim: Claim, out: Path, dates: Sequence[str], zones: str | None, *, overwrite: bool
+    claim: Claim, dates: Sequence[str], zones: str | None, *, overwrite: bool
 ) -> tuple[list[str], AbstractContextManager[Path]]:
     """The files to write, and a folder for them. An earlier series is replaced unasked only if this one extends it."""
+    out = claim.out
     earlier = _stored(out)
     ours = {name for name in (earlier.files if earlier else ()) if not is_restyled(out / name)}
     foreign = [name for name in (STYLE_FILE, ZONES_FILE, *_ALWAYS) if name not in ours and os.path.lexists(out / name)]

@@ -12,7 +12,7 @@ from typing import Any
 from landshift import __version__
 from landshift.analysis.classes import ChangeClass
 from landshift.errors import NothingObservedError, SettingError
-from landshift.imagery.areas import open_area
+from landshift.imagery.areas import MayLieElsewhere, open_area
 from landshift.imagery.pairing import Source
 from landshift.pipeline.choice import choose, is_auto
 from landshift.pipeline.reading_order import block_cache, reading_order
@@ -79,7 +79,7 @@ def series(
         held.enter_context(library_threads(team.threads))
         held.enter_context(block_cache(whole))
         zones = request.zones and os.fspath(request.zones)
-        files, staged = staged_series(held.enter_context(claimed(out)), out, labels, zones or None, overwrite=overwrite)
+        files, staged = staged_series(held.enter_context(claimed(out)), labels, zones or None, overwrite=overwrite)
         folder = held.enter_context(staged)
         log.info("Dates: %s.\n%s", ", ".join(labels), choice)
 
@@ -87,7 +87,10 @@ def series(
         sight.scratch.folder.mkdir()
         tiles = [tile for tile in reading_order(whole, _TILE_PX) if not (tile & scope.frame).empty]
         ledger = Ledger(sight, tiles, team.threads)
-        each = replace(request, model=model, zones=None, zone_field=None)
+        # These have been found to overlap the series, and need not reach every step.
+        reading = replace(request.reading, mask=[*map(MayLieElsewhere, request.reading.mask_files)])
+        within = request.within and MayLieElsewhere(request.within)
+        each = replace(request, model=model, zones=None, zone_field=None, reading=reading, within=within)
         steps = list(run_steps(ledger, each, out, team, overwrite=overwrite, progress=progress))
         if not steps:
             raise NothingObservedError("No pixel was observed on two dates. Choose clearer images, or a wider area.")

@@ -12,6 +12,7 @@ from landshift.pipeline.series.ledger import Ledger
 from landshift.pipeline.series.record import STEPS_FOLDER
 from landshift.pipeline.workers import Workers
 from landshift.progress import Progress, only_warnings
+from landshift.results.claim import claimed
 from landshift.results.result import Result
 
 
@@ -34,8 +35,12 @@ def run_steps(
             earlier = dates[before]
             folder = out / STEPS_FOLDER / f"{earlier.period.label}_{later.period.label}"
             try:
-                with only_warnings(), open_pair(earlier.source, later.source, request.reading) as pair:
-                    result, new = request.run(pair, folder, workers, overwrite=overwrite, reuse=True, progress=progress)
+                with (
+                    only_warnings(),
+                    open_pair(earlier.source, later.source, request.reading) as pair,
+                    claimed(folder) as claim,
+                ):
+                    result, new = request.run(pair, claim, workers, overwrite=overwrite, reuse=True, progress=progress)
             except NothingObservedError:
                 continue
             yield Step(before, after, result, not new, ledger.enter(before, after, result))
