@@ -3,8 +3,10 @@ import json
 import os
 import shutil
 import signal
+import time
 from dataclasses import replace
 
+import psutil
 import pytest
 import rasterio.shutil
 
@@ -95,6 +97,18 @@ def test_a_crash_costs_only_its_own_item():
         return os.kill(os.getpid(), signal.SIGKILL) if number == 5 else number * 2
 
     assert list(in_processes(work, range(8), 2, lambda number: "lost")) == [0, 2, 4, 6, 8, "lost", 12, 14]
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_an_interruption_ends_the_processes_quietly():
+    def work(number):
+        time.sleep(60 * bool(number))
+        return os.getpid()
+
+    answers = in_processes(work, range(40), 2, str)
+    process = next(answers)
+    answers.close()
+    assert not psutil.pid_exists(process)
 
 
 def test_a_row_may_have_options_of_its_own(table, tmp_path):

@@ -4,7 +4,9 @@ import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 # Unlike the standard library's, its processes do not run the user's script again.
 from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -13,6 +15,8 @@ from landshift.pipeline.resources import settle_as_worker
 from landshift.threads import Answer, Item
 
 _QUEUED_FOR_EACH = 4
+# Enough that a slow item keeps no other process waiting.
+_AHEAD_FOR_EACH = 64
 
 
 def in_processes(
@@ -25,9 +29,13 @@ def in_processes(
         alone = given < suspect_until
         pool = ProcessPoolExecutor(1 if alone else count, initializer=_begin, initargs=(os.getpid(),))
         try:
-            for answer in pool.map(work, items[given : suspect_until if alone else None]):
-                yield answer
+            # Not its `map`, which cancels what is left when it is interrupted: the pool then fails to shut down.
+            coming = (pool.submit(work, item) for item in items[given : suspect_until if alone else None])
+            running = deque(islice(coming, _AHEAD_FOR_EACH * count))
+            while running:
+                yield running.popleft().result()
                 given += 1
+                running.extend(islice(coming, 1))
             pool.shutdown()
         except BrokenProcessPool:
             if alone:
