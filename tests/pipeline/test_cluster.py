@@ -5,11 +5,12 @@ import socket
 
 import numpy as np
 import pytest
+from distributed import Client
 
 import landshift
 from landshift import LandshiftError
 from landshift.pipeline import cluster as cluster_module
-from tests.pipeline.clusters import running_cluster
+from tests.pipeline.clusters import running_cluster, wait_for
 from tests.pipeline.wide import assert_same, wide_pair
 from tests.scenery import BANDS, box, cleared_pair, read, write, write_geojson
 
@@ -60,6 +61,27 @@ def test_a_worker_killed_halfway_changes_nothing(cluster, pair):
 
     result = landshift.detect(*pair, "far", scheduler=cluster.address, progress=progress)
     assert len(cluster.workers) == 1 and result.summary.resumed_tiles == 0
+    assert_same(result, landshift.detect(*pair, "near"))
+
+
+def test_a_worker_that_dask_pauses_for_its_memory_hangs_no_run(cluster, pair, monkeypatch):
+    def limit_memory(size, workers=None):
+        client.run(lambda dask_worker: setattr(dask_worker.memory_manager, "memory_limit", size), workers=workers)
+
+    def progress(stage, done, total):
+        if (stage, done) == ("Mapping", 1):
+            limit_memory(1000, list(client.nthreads())[:1])
+
+    monkeypatch.setattr(cluster_module, "PATIENCE_S", 1)
+    with Client(cluster.address, set_as_default=False) as client:
+        try:
+            result = landshift.detect(*pair, "far", scheduler=cluster.address, progress=progress)
+            limit_memory(1000)
+            with pytest.raises(LandshiftError, match="--memory-limit"):
+                wait_for(lambda: {w["status"] for w in client.scheduler_info()["workers"].values()} == {"paused"})
+                landshift.detect(*pair, "stuck", scheduler=cluster.address)
+        finally:
+            limit_memory(2**40)
     assert_same(result, landshift.detect(*pair, "near"))
 
 

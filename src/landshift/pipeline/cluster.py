@@ -1,6 +1,7 @@
 """Work on a Dask cluster. A task carries paths, windows and fitted state, and never imagery."""
 
 import logging
+import math
 import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -61,15 +62,22 @@ class Cluster:
             future.add_done_callback(ended.put)
 
         sent = given = 0
+        surveyed = -math.inf
         try:
             while given < len(items):
-                threads = self._threads()
+                if time.monotonic() - surveyed >= _POLL_S:
+                    (threads, stranded), surveyed = self._survey(), time.monotonic()
+                    for future in [future for future in running if future.key in stranded]:
+                        submit(running.pop(future))
+                        future.release()
                 while sent < len(items) and len(running) < 2 * threads:
                     # Shorter towards the end, so that the workers finish together.
                     length = min(max((len(items) - sent) // (3 * threads), 1), _LONGEST_RUN)
                     submit(range(sent, sent := sent + length))
                 try:
-                    run = running.pop(future := ended.get(timeout=_POLL_S))
+                    if (future := ended.get(timeout=_POLL_S)) not in running:
+                        continue
+                    run = running.pop(future)
                     answers.update(zip(run, future.result(PATIENCE_S + _POLL_S), strict=True))
                 except Empty:
                     continue
@@ -112,20 +120,34 @@ class Cluster:
             return ClusterError(f"The Dask scheduler at {self._address} was lost. Start it, and run this again.")
         return ClusterError(f"The Dask cluster cannot run landshift ({str(error).splitlines()[0]}). {_SAME_INSTALL}")
 
-    def _threads(self) -> int:
-        """Of all workers, once there is one."""
+    def _survey(self) -> tuple[int, set[object]]:
+        """Once a worker can work: the threads of those that can, and the tasks that wait on those that cannot.
+
+        Dask pauses a worker that nears its memory limit, for good if that memory is a model's, and leaves it its tasks.
+        """
         start, told = time.monotonic(), False
-        while not (threads := sum(self._client.nthreads().values())):
+        while True:
+            workers = self._client.scheduler_info(n_workers=-1)["workers"]
+            if not self._connected:  # it then answers with what it last knew
+                raise ConnectionError
+            stuck = [
+                address
+                for address, worker in workers.items()
+                if worker["status"] == "paused" and not worker["metrics"].get("task_counts", {}).get("executing")
+            ]
+            if threads := sum(worker["nthreads"] for address, worker in workers.items() if address not in stuck):
+                held = self._client.processing(stuck).values() if stuck else ()
+                return threads, {key for keys in held for key in keys}
             if not told:
-                log.warning("Waiting for a worker to join %s.", self._address)
+                log.warning("Waiting for a worker%s at %s.", " with memory to spare" * bool(stuck), self._address)
                 told = True
             if time.monotonic() - start > PATIENCE_S:
+                lack, remedy = (" with memory to spare", " --memory-limit 4GB") if stuck else ("", "")
                 raise ClusterError(
-                    f"The Dask scheduler at {self._address} has had no worker for {PATIENCE_S} s. "
-                    f"Start some with `dask worker {self._address}`, and run this again."
+                    f"The Dask scheduler at {self._address} has had no worker{lack} for {PATIENCE_S} s. "
+                    f"Start some with `dask worker {self._address}{remedy}`, and run this again."
                 )
             time.sleep(0.2)
-        return threads
 
 
 def _on_worker(version: str, job: bytes, items: Sequence[Any], cache_bytes: int) -> list[Any]:
