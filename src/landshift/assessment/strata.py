@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
-import rasterio
 from numpy.typing import NDArray
 
 from landshift.analysis.classes import UNCHANGED
@@ -16,6 +15,7 @@ from landshift.assessment.class_map import ClassMap, NamedZones
 from landshift.errors import ResultError, SettingError
 from landshift.imagery.areas import burn
 from landshift.imagery.grid import Window
+from landshift.imagery.raster import cache_of
 from landshift.pipeline.resources import worker_count
 from landshift.progress import Progress
 from landshift.threads import ordered_map
@@ -72,7 +72,7 @@ class Stratifier:
     ) -> list[Answer]:
         """Call `work` with the position of each of those tiles."""
         answers = []
-        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), self.map.raster:
+        with cache_of(_CACHE_BYTES), self.map.raster:
             for answer in ordered_map(work, tiles, worker_count(None)):
                 answers.append(answer)
                 progress(stage, len(answers), len(tiles))

@@ -5,8 +5,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import rasterio
-
 from landshift.errors import ImageryError, NothingObservedError, SettingError
 from landshift.imagery import clouds
 from landshift.imagery.aligning import aligned
@@ -20,7 +18,7 @@ from landshift.imagery.matching import match_bands
 from landshift.imagery.overcast import screened_like
 from landshift.imagery.overlap import overlap_grid
 from landshift.imagery.pair import Pair
-from landshift.imagery.raster import MAX_PIXELS
+from landshift.imagery.raster import MAX_PIXELS, cache_of
 from landshift.imagery.sampling import with_sample
 
 Source = str | os.PathLike[str]
@@ -61,7 +59,7 @@ def open_pair(before: Source, after: Source | None, reading: Reading) -> Pair:
     Without `after`, the one image stands for both dates.
     """
     # A look at a PNG's corners decodes all of it, and GDAL would keep up to a twentieth of the machine's memory.
-    with rasterio.Env(GDAL_CACHEMAX=_OPENING_CACHE_BYTES):
+    with cache_of(_OPENING_CACHE_BYTES):
         first, second = _open_both(before, after, reading)
     first, second, bands, notes = match_bands(first, second)
     first, second = (screened_like(image, (first, second)) for image in (first, second))

@@ -7,7 +7,8 @@ import threading
 import warnings
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS
 from rasterio.enums import MaskFlags
+from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
@@ -266,6 +268,17 @@ class SavedArray:
 
     def __fspath__(self) -> str:
         return self.label
+
+
+@contextmanager
+def cache_of(size_bytes: int) -> Iterator[None]:
+    """Size GDAL's cache of decoded blocks. `rasterio.Env` would leave it so, if it were inside another."""
+    before = get_gdal_config("GDAL_CACHEMAX")
+    set_gdal_config("GDAL_CACHEMAX", size_bytes)
+    try:
+        yield
+    finally:
+        set_gdal_config("GDAL_CACHEMAX", before)
 
 
 def is_url(source: str) -> bool:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import rasterio
 import shapely
 
 from landshift.allocator import give_back
 from landshift.imagery.grid import Window
+from landshift.imagery.raster import cache_of
 from landshift.pipeline.figures import MapFigures
 from landshift.pipeline.mapping import Mapper
 from landshift.pipeline.outputs import write_map
@@ -53,7 +53,7 @@ class Finish:
         mapper = self.mapper
         if self.min_area_ha:
             mapper = mapper.drop_small(tiles, self.min_area_ha, self.scope.aoi, workers, progress)
-        with rasterio.Env(GDAL_CACHEMAX=_WRITING_CACHE_BYTES):
+        with cache_of(_WRITING_CACHE_BYTES):
             written = write_map(self.folder, mapper, tiles, self.overview, workers, progress)
         if len(tiles) > 1:
             give_back()

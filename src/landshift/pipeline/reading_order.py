@@ -1,13 +1,15 @@
 """The order of the tiles, and a cache to suit it, so that a file's blocks are seldom decoded twice."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
-import rasterio
 
 from landshift.detectors.protocol import tile_px_for
 from landshift.imagery.bands import usual_bands
 from landshift.imagery.grid import Window
 from landshift.imagery.ground import pixel_size_m
 from landshift.imagery.pair import Pair
+from landshift.imagery.raster import cache_of
 
 _SWATH_PX = 6144
 _SPARE = 1.25
@@ -15,9 +17,9 @@ _CACHE_RANGE_BYTES = (128 * 2**20, 400 * 2**20)
 _MOST_FOR_STRIPS_BYTES = 2**30
 
 
-def block_cache(pair: Pair) -> rasterio.Env:
+def block_cache(pair: Pair) -> AbstractContextManager[None]:
     """Sets the size of GDAL's cache of decoded blocks while it is entered."""
-    return rasterio.Env(GDAL_CACHEMAX=_cache_bytes(pair))
+    return cache_of(_cache_bytes(pair))
 
 
 def reading_order(pair: Pair, tile_px: int) -> list[Window]:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import rasterio
 import uvicorn
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
@@ -18,6 +17,7 @@ from nicegui import ui
 from rasterio.errors import NotGeoreferencedWarning
 
 from landshift.errors import SettingError
+from landshift.imagery.raster import cache_of
 from landshift.web.access import Access, is_loopback
 from landshift.web.desks import Desks
 from landshift.web.pages.captions import CaptionsPage
@@ -66,7 +66,7 @@ def serve(
         warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
         nicegui_app.on_startup(lambda: announce(f"http://{name}:{port}/" + (f"?token={token}" if token else "")))
         try:
-            with suppress(KeyboardInterrupt), rasterio.Env(GDAL_CACHEMAX=_BLOCK_CACHE_BYTES):
+            with suppress(KeyboardInterrupt), cache_of(_BLOCK_CACHE_BYTES):
                 uvicorn.Server(config).run([listener])
         finally:
             desks.close()
