@@ -24,11 +24,13 @@ from landshift.imagery.ground import M2_PER_HA, pixel_areas_m2
 from landshift.imagery.raster import open_raster
 from landshift.pipeline.resources import worker_count
 from landshift.results.result import AOI_FILE, Result
-from landshift.results.vectors import read_polygons
+from landshift.results.vectors import read_centres, read_polygons
 from landshift.threads import ordered_map
 
 _TILE_PX = 1024
 _EVEN = 1e-4
+_MOST_NAMED = 5000
+"""More outlines are not asked for by number, but picked from all."""
 Tile = tuple[Window, NDArray[np.uint8], NDArray[np.float64] | None, NDArray[np.bool_] | None]
 """A window, the map in it, its pixels' areas, and which of them are in the area of interest."""
 
@@ -76,16 +78,22 @@ class Survey:
         lengths = {f"{name}_m": patches[f"{name}_px"] * size for name in ("perimeter", "length", "width")}
         return Patches({**patches.fields, **lengths, "area_ha": patches["area_px"] * size**2 / M2_PER_HA}, size)
 
-    @cached_property
-    def outlines(self) -> NDArray[np.object_]:
-        """Of the patches, in their order and in pixels."""
-        shapes, fields = read_polygons(self.result.regions_path, self.grid, ["region"])
-        return shapes[fields["region"].argsort()]
+    def outlines(self, positions: NDArray[np.intp]) -> NDArray[np.object_]:
+        """Of those patches, in pixels."""
+        numbers = self.patches["region"][positions]
+        where = f"region IN ({','.join(map(str, numbers.tolist()))})" if len(numbers) <= _MOST_NAMED else None
+        shapes, fields = read_polygons(self.result.regions_path, self.grid, ["region"], where)
+        order = fields["region"].argsort()
+        return shapes[order[np.searchsorted(fields["region"], numbers, sorter=order)]]
+
+    def patch_at(self, col: float, row: float) -> Patches:
+        _, fields = read_polygons(self.result.regions_path, self.grid, ["region"], at=(col, row))
+        return self.patches.where(np.isin(self.patches["region"], fields["region"]))
 
     @cached_property
     def centres(self) -> NDArray[np.float64]:
         """(patch, 2): column and row."""
-        return shapely.get_coordinates(shapely.centroid(self.outlines))
+        return read_centres(self.result.regions_path, self.grid)
 
     def centred_in(self, zone: str) -> NDArray[np.bool_]:
         inside = np.zeros(len(self.centres), bool)

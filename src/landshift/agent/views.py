@@ -63,7 +63,7 @@ def _stored(survey: Survey, page: bytes, alt: str, size: tuple[int, int]) -> Pic
 
 def _outline(picture: Picture, chosen: Chosen) -> None:
     survey, frame = chosen.ground.survey, chosen.ground.survey.frame
-    rings = shapely.get_exterior_ring(shapely.get_parts(survey.outlines[chosen.positions[:_MOST_OUTLINED]]))
+    rings = shapely.get_exterior_ring(shapely.get_parts(survey.outlines(chosen.positions[:_MOST_OUTLINED])))
     corners, ring = shapely.get_coordinates(rings, return_index=True)
     places = (corners - [frame.col, frame.row]) / frame.shape[::-1]
     if is_mirrored(survey.grid):

@@ -63,7 +63,9 @@ class Mapped:
             unobserved=Amount("", s.unobserved_px, s.unobserved_ha),
         )
         shown = slice(None, None, -1 if is_mirrored(self.grid) else 1)
-        sizes = read_fields(self.result.regions_path)["area_px" if observed_ha is None else "area_ha"]
+        (sizes,) = read_fields(
+            self.result.regions_path, only=["area_px" if observed_ha is None else "area_ha"]
+        ).values()
         return Facts(found, ninths[shown], names_of_ninths(self.grid)[shown] if self.grid.placed else None, sizes)
 
     def open_pair(self, reading: Reading) -> Pair:

@@ -79,28 +79,49 @@ def _as_arrow(shapes: Sequence[bytes], fields: Mapping[str, np.ndarray]) -> Reco
     return RecordBatch.from_arrays(list(columns.values()), schema=schema)
 
 
-def read_fields(path: Path, where: str | None = None) -> dict[str, np.ndarray]:
+def read_fields(path: Path, where: str | None = None, only: Sequence[str] | None = None) -> dict[str, np.ndarray]:
     """A GeoPackage's fields without its shapes, of the features that SQL's `where` picks. Null becomes NaN."""
-    return _read(path, read_geometry=False, where=where)[1]
+    return _read(path, read_geometry=False, where=where, columns=only)[1]
 
 
 def read_polygons(
-    path: Path, grid: Grid, fields: Sequence[str], where: str | None = None
+    path: Path, grid: Grid, fields: Sequence[str], where: str | None = None, *, at: tuple[float, float] | None = None
 ) -> tuple[NDArray[np.object_], dict[str, np.ndarray]]:
-    """What `append_polygons` wrote: the shapes in the grid's pixels, and those fields."""
-    stored, found = _read(path, columns=list(fields), where=where)
-    return _in_pixels(stored, grid), found
+    """What `append_polygons` wrote: the shapes in the grid's pixels, and those fields.
+
+    With `at`, only the shapes that hold that column and row.
+    """
+    box = None if at is None else tuple(map(float, grid.to_map(*at))) * 2
+    stored, found = _read(path, columns=list(fields), where=where, bbox=box)
+    shapes = _in_pixels(stored, grid)
+    holds = slice(None) if at is None else shapely.intersects_xy(shapes, *at)
+    return shapes[holds], {name: values[holds] for name, values in found.items()}
 
 
 def polygon_batches(path: Path, grid: Grid) -> Iterator[tuple[NDArray[np.object_], dict[str, np.ndarray]]]:
     """The same with all fields, a few thousand features at a time."""
+    return ((_in_pixels(stored, grid), found) for stored, found in _in_batches(path))
+
+
+def read_centres(path: Path, grid: Grid) -> NDArray[np.float64]:
+    """The column and row of each region's centroid, largest region first."""
+    numbers, centres = [np.zeros(0, np.int32)], [np.zeros((0, 2))]
+    for stored, found in _in_batches(path, columns=["region"]):
+        numbers.append(found["region"])
+        centres.append(shapely.get_coordinates(shapely.centroid(shapely.from_wkb(stored))))
+    x, y = np.concatenate(centres)[np.concatenate(numbers).argsort()].T
+    # Many lie exactly on a line between two parts of the scene, and rounding must not pick their side.
+    return np.column_stack(grid.from_map(x, y, grid.crs)).round(6)
+
+
+def _in_batches(path: Path, **options: Any) -> Iterator[tuple[NDArray[np.object_], dict[str, np.ndarray]]]:
     last = 0
     while True:
-        stored, found = _read(path, where=f"fid > {last}", max_features=_BATCH_FEATURES, return_fids=True)
+        stored, found = _read(path, where=f"fid > {last}", max_features=_BATCH_FEATURES, return_fids=True, **options)
         if not len(stored):
             return
         last = int(found.pop("fid")[-1])
-        yield _in_pixels(stored, grid), found
+        yield stored, found
 
 
 def _in_pixels(wkb: NDArray[np.object_], grid: Grid) -> NDArray[np.object_]:

@@ -94,7 +94,7 @@ def _write_polygons(folder: Path, kind: str, fields: dict[str, np.ndarray], chos
     grid = chosen.ground.survey.grid
     if kind == "kml" and grid.crs is None:
         raise SettingError("KML needs georeferenced images. I can save the patches as a GeoPackage or GeoJSON.")
-    outlines, path = chosen.ground.survey.outlines[chosen.positions], folder / "layer" / f"regions.{kind}"
+    outlines, path = chosen.ground.survey.outlines(chosen.positions), folder / "layer" / f"regions.{kind}"
     path.parent.mkdir()
     if kind == "geojson":
         write_geojson(path, [(outlines, fields)], grid)

@@ -37,8 +37,9 @@ class Regions(OfPatches):
         survey = session.survey
         chosen = self.chosen(survey)
         units, count, size = chosen.ground.units, len(chosen.positions), chosen.sizes.sum()
-        shown = range(min(count, MOST_LISTED, self.show or self.first or bool(self.region)))
-        rows = [_record(chosen, index) for index in shown]
+        shown = chosen.positions[: min(MOST_LISTED, self.show or self.first or bool(self.region))]
+        outlines = survey.outlines(shown) if len(shown) else []
+        rows = [_record(chosen, index, outline) for index, outline in enumerate(outlines)]
         figures = {"count": count, "area": units.value(size), "unit": units.area, "regions": rows}
         lines = [self._stated(row, chosen, index) for index, row in enumerate(rows)]
         everywhere, total = chosen.ground.whole.sizes, len(survey.patches)
@@ -112,7 +113,7 @@ class AtPoint(Tool):
             text = f"No {survey.summary.model.finds} was found at that spot; its score is {number(score)}."
             return Outcome(text, {"class": "no change", "score": score})
         name = next(item.name for item in survey.summary.classes if item.value == value)
-        patch = survey.patches.where(shapely.intersects_xy(survey.outlines, pixel.col + 0.5, pixel.row + 0.5))
+        patch = survey.patch_at(pixel.col + 0.5, pixel.row + 0.5)
         size, region = patch["area_px" if units.in_pixels else "area_ha"][0], int(patch["region"][0])
         return Outcome(
             f"{capitalised(class_label(name, survey.summary))} lies at that spot, with a score of {number(score)}. "
@@ -121,9 +122,9 @@ class AtPoint(Tool):
         )
 
 
-def _record(chosen: Chosen, index: int) -> dict[str, Any]:
+def _record(chosen: Chosen, index: int, outline: shapely.Geometry) -> dict[str, Any]:
     survey, at = chosen.ground.survey, chosen.positions[index]
-    inside = survey.outlines[at].point_on_surface()
+    inside = outline.point_on_surface()
     return {
         "region": int(survey.patches["region"][at]),
         "area": chosen.ground.units.value(chosen.sizes[index]),

@@ -2,6 +2,7 @@
 
 import operator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -156,13 +157,13 @@ class Chosen:
     terms: str
     """What sets them apart, as it reads after "patches"."""
 
-    @property
+    @cached_property
     def patches(self) -> Patches:
         return self.ground.survey.patches.where(self.positions)
 
     @property
     def sizes(self) -> np.ndarray:
-        return self.patches["area_px" if self.ground.units.in_pixels else "area_ha"]
+        return self.ground.survey.patches["area_px" if self.ground.units.in_pixels else "area_ha"][self.positions]
 
     @property
     def notes(self) -> str:
