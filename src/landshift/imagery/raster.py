@@ -36,6 +36,7 @@ MAX_PIXELS = 20_000_000_000
 MAX_BANDS = 512
 MAX_BLOCK_BYTES = 2**30
 FLOAT_FILL_FROM = 1e30  # no measurement is this large; fill at a float's limit is
+_HELD_WHOLE_BYTES = 2**19  # a run's dozen reads of so small a file cost more than its pixels
 _MOST_OPEN_FILES = 150  # macOS allows a process 256
 
 # A GIS adds these to any image that it shows. What else the first may say is in the header as it was read.
@@ -87,6 +88,7 @@ class Raster:
         self._lock = threading.Lock()
         self._dataset: Any = None
         self._decoded: Decoded | None = None
+        self._whole: NDArray[Any] | None = None
         with self._environment():
             self._drivers = list(fence.admit_raster(path, self.label)) if (fence := current_fence()) else None
             dataset = self._open()
@@ -100,6 +102,10 @@ class Raster:
     def read(self, indexes: Sequence[int], window: Window) -> NDArray[Any]:
         """Stored values as (band, row, col). Indexes start at 1; the window lies inside the file."""
         with self._lock:
+            if self.grid.height * self.grid.width * self.pixel_bytes <= _HELD_WHOLE_BYTES and self._one_type:
+                if self._whole is None:
+                    self._whole = self._decode(range(1, self.count + 1), self.grid.window)
+                return self._whole[np.subtract(indexes, 1), *window.within(self.grid.window)]
             if not self._slow:
                 return self._decode(indexes, window)
             if self._decoded is None:
@@ -149,7 +155,7 @@ class Raster:
     def close(self, *, wait: bool = True) -> None:
         """Release the file; without `wait`, only if no thread is reading it. A later read opens it again."""
         if self._lock.acquire(blocking=wait):
-            dataset, self._dataset = self._dataset, None
+            dataset, self._dataset, self._whole = self._dataset, None, None
             self._lock.release()
             if dataset is not None:
                 dataset.close()
@@ -161,7 +167,7 @@ class Raster:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_lock": None, "_dataset": None, "_decoded": None}
+        return self.__dict__ | {"_lock": None, "_dataset": None, "_decoded": None, "_whole": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state | {"_lock": threading.Lock()}
@@ -170,7 +176,7 @@ class Raster:
         with self._environment():
             dataset = self._open()
             try:
-                if len(set(self.dtypes)) == 1:
+                if self._one_type:
                     return dataset.read(list(indexes), window=window.ranges)
                 return np.stack([dataset.read(index, window=window.ranges) for index in indexes])
             except RasterioError as error:
@@ -240,6 +246,7 @@ class Raster:
         self.pixel_bytes = _pixel_bytes(dataset)
         self.dtypes: tuple[str, ...] = dataset.dtypes
         self.block_shape: tuple[int, int] = dataset.block_shapes[0]
+        self._one_type = len(set(self.dtypes)) == 1
         self._slow = slow_to_decode(dataset)
         self.nodata: tuple[float | None, ...] = dataset.nodatavals
         self.scales: tuple[float, ...] = dataset.scales
