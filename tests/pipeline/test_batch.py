@@ -187,3 +187,19 @@ def test_a_finished_pair_is_stale_whichever_of_its_files_changes(table, tmp_path
     else:
         os.utime({"s": after, "m": tmp_path / "in/before.tif.msk", "b": model / "model.onnx"}[what[0]], (1, 1))
     assert landshift.batch(pairs, tmp_path / "out", model=model).skipped == (what == "nothing")
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"), [("loop", "symbolic links"), ("\udce9", "UTF-8"), ("~nobody-at-all/out", "~/nobody-at-all")]
+)
+def test_a_folder_that_cannot_be_is_refused_with_its_cause(table, tmp_path, monkeypatch, capfd, out, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "loop").symlink_to("loop")
+    for command in (["batch", str(table(GOOD[0]))], ["detect", *cleared_paths(tmp_path)]):
+        assert run([*command, "-o", out]) == 2 and cause in capfd.readouterr().err
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["in", "loop", "pairs.csv"]
+
+
+def test_a_link_to_a_folder_yet_to_be_made_is_followed(table, tmp_path):
+    (tmp_path / "out").symlink_to("far/away")
+    assert landshift.batch(table(GOOD[0]), tmp_path / "out").done and results(tmp_path / "far/away")

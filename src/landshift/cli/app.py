@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -34,7 +35,7 @@ from landshift.cli.split import split
 from landshift.cli.synth import synth
 from landshift.cli.train import train
 from landshift.cli.tune import tune
-from landshift.errors import LandshiftError
+from landshift.errors import LandshiftError, SettingError
 
 BAD_INPUT = 2
 
@@ -81,6 +82,7 @@ def run(arguments: Sequence[str]) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
+        _check_homes(arguments)
         return app(list(arguments), exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
         tell(f"Error: {error} Add --help to see the usage.")
@@ -90,6 +92,12 @@ def run(arguments: Sequence[str]) -> int:
         return BAD_INPUT
     finally:
         log.removeHandler(handler)
+
+
+def _check_homes(arguments: Sequence[str]) -> None:
+    for argument in arguments:
+        if (found := re.match(r"(?:-[\w-]+=)?(~[\w.$-]+)(/|$)", argument)) and os.path.expanduser(found[1]) == found[1]:  # noqa: PTH111
+            raise SettingError(f"There is no home folder {found[1]}. Write ~/{found[1][1:]}, or give the whole path.")
 
 
 def main() -> None:

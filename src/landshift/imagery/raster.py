@@ -85,6 +85,8 @@ class Raster:
         """Of its content, where it stands for an array and so has no lasting time of change."""
         self.label = label or path
         """What messages call it."""
+        if not is_utf8(path):
+            raise ImageryError(f"The path of {self.label} is not UTF-8, which GDAL needs. Rename it.")
         self._lock = threading.Lock()
         self._dataset: Any = None
         self._decoded: Decoded | None = None
@@ -290,6 +292,11 @@ def cache_of(size_bytes: int) -> Iterator[None]:
 
 def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
+
+
+def is_utf8(path: str) -> bool:
+    """An archive from Windows can unpack to names that are not."""
+    return path.encode(errors="replace").decode() == path
 
 
 def without_secrets(source: str) -> str:

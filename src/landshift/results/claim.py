@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from landshift.errors import BusyError
+from landshift.errors import BusyError, ResultError
+from landshift.imagery.raster import is_utf8
 from landshift.results.staging import explaining_writes, undo_swap
 
 _LOCK, _LASTING = "lock", "tiles-"
@@ -36,6 +37,8 @@ class Claim:
 def claimed(out: Path) -> Iterator[Claim]:
     """The system releases the lock when a process ends, so a run that was killed never blocks the next."""
     with explaining_writes(out) as target:
+        if not is_utf8(str(target)):
+            raise ResultError(f"The path of {out} is not UTF-8, which GDAL needs. Choose another place with -o.")
         folder = _place(target)
         folder.mkdir(parents=True, exist_ok=True)
         try:

@@ -75,7 +75,7 @@ class Result:
         path, grid = Path(file).expanduser(), stored_grid(self)
         if path.suffix.lower() not in (".geojson", ".json"):
             raise ResultError(f"{path} would hold GeoJSON. Give it a name that ends in .geojson.")
-        if path.resolve() in {(self.folder / name).resolve() for name in self.summary.files}:
+        if os.path.realpath(path) in {os.path.realpath(self.folder / name) for name in self.summary.files}:
             raise ResultError(f"{path} is part of the result. Choose another name.")
         if grid.crs is None:
             raise ResultError(

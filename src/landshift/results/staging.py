@@ -47,7 +47,7 @@ def explaining_writes(out: Path) -> Iterator[Path]:
     """Yield the real path. A failure to write gets a clear message, and leaves no new empty folder above it."""
     made: list[Path] = []
     try:
-        target = out.resolve()
+        target = _real(out)
         made = [folder for folder in target.parents if not folder.exists()]
         yield target
     except OSError as error:
@@ -65,6 +65,12 @@ def not_ours(out: Path, names: Sequence[str]) -> ResultError:
         f"{out} holds {', '.join(names)}, which landshift did not write and will not replace. "
         "Choose another folder with -o."
     )
+
+
+def _real(path: Path) -> Path:
+    with suppress(FileNotFoundError):
+        path.stat()  # for links that go round, this raises an OSError, and `resolve` does not
+    return path.resolve()
 
 
 def _write_failure(out: Path, error: OSError) -> ResultError:
@@ -128,14 +134,12 @@ def write_whole(out: Path, text: str | bytes) -> None:
 @contextmanager
 def staged_file(out: Path) -> Iterator[Path]:
     """Yield a hidden name to write to. `out` then holds either all that was written, or what it held before."""
-    target = out.resolve()
-    draft = target.with_name(f".landshift-{uuid.uuid4().hex[:12]}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        draft.replace(target)
-    except OSError as error:
-        raise _write_failure(out, error) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with explaining_writes(out) as target:
+        draft = target.with_name(f".landshift-{uuid.uuid4().hex[:12]}")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()

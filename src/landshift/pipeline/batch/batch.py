@@ -66,7 +66,7 @@ def batch(
             attempts[position] = attempt
             progress("Pairs", len(attempts), len(entries))
 
-        folder.mkdir(exist_ok=True)
+        folder.resolve().mkdir(exist_ok=True)
         progress("Pairs", 0, len(entries))
         for position, small in enumerate(_small_ones(job, entries, team, heavy)):
             if small is not None:
