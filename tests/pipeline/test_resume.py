@@ -15,7 +15,7 @@ import landshift
 from landshift import LandshiftError
 from landshift.pipeline.remap import remap
 from tests.pipeline.wide import TILES, assert_same, wide_pair
-from tests.scenery import box, cleared_pair, read, write, write_geojson
+from tests.scenery import CLEARING, GRID, box, cleared_pair, mask_of, read, write, write_geojson
 
 KILLED_AT = """
 import os, signal, sys, landshift
@@ -177,3 +177,16 @@ def test_what_a_kill_leaves_is_cleared_by_the_next_run(tmp_path, monkeypatch, jo
     assert list(tmp_path.rglob(".landshift-*"))
     work()
     assert not list(tmp_path.rglob(".landshift-*"))
+
+
+def test_a_result_that_was_replaced_since_it_was_opened_is_not_mixed_with_the_new_one(tmp_path):
+    pair, out, points = cleared_pair(tmp_path / "in"), tmp_path / "out", tmp_path / "points.csv"
+    old = landshift.detect(*pair, out, model="dndvi")
+    cells = [(row, col) for row in range(5, 300, 20) for col in range(5, 300, 20)]
+    rows = ["{},{},{:d}".format(*GRID @ (col, row), mask_of(CLEARING)[row, col]) for row, col in cells]
+    points.write_text("\n".join(["x,y,reference", *rows]))
+    page = landshift.detect(*pair, out, model="dndvi", min_area=1, overwrite=True).report_path.read_text()
+    with pytest.raises(LandshiftError, match="another map"):
+        remap(old, tmp_path / "again", threshold=0.3)
+    assert "another map" in landshift.estimate(old, points).warnings[-1]
+    assert old.report_path.read_text() == page

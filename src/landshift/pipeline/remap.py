@@ -75,9 +75,11 @@ def remap(
             zones=scope.zones,
         )
         mapper.scratch.folder.mkdir()
+        files.refuse_if_replaced(result)
         _unpack(result, plan, mapper.scored, workers, progress)
         for name, source in {KEPT_FILE: result.folder / KEPT_FILE, SCORE_FILE: result.score_path, **arrays}.items():
             shutil.copyfile(source, folder / name)
+        files.refuse_if_replaced(result)  # by a run that ended meanwhile
         pair = prepare(pair, extra_bands=inputs.bands, least_shift_px=stored_shift_px(result), workers=workers)
         overview = Overview(pair, mapper.frame, plan.classes)
         overview.restore(jpegs)

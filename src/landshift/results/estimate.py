@@ -9,8 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from landshift.analysis.sentence import capitalised, hectares
 from landshift.errors import ResultError
+from landshift.results.claim import claimed
 from landshift.results.pages import page_templates
-from landshift.results.result import ESTIMATE_FILE, Result, holds_estimate
+from landshift.results.result import ESTIMATE_FILE, Result, holds_estimate, refuse_if_replaced
 from landshift.results.staging import write_whole
 
 _EARLIER = re.compile(r"<!-- estimate -->.*?<!-- /estimate -->\n", re.DOTALL)
@@ -156,6 +157,12 @@ def stored_estimate(result: Result) -> Estimate | None:
 
 def store_estimate(result: Result, estimate: Estimate) -> None:
     """Keep it in the folder, and put it into the report in place of any earlier one."""
+    with claimed(result.folder):
+        refuse_if_replaced(result)
+        _store(result, estimate)
+
+
+def _store(result: Result, estimate: Estimate) -> None:
     file = result.folder / ESTIMATE_FILE
     # An empty one is what a shell leaves while this command's output is sent there.
     if file.exists() and file.stat().st_size and not holds_estimate(result.folder):

@@ -106,6 +106,13 @@ def open_result(folder: str | os.PathLike[str]) -> Result:
     return Result(path, summary)
 
 
+def refuse_if_replaced(result: Result) -> None:
+    """Its summary was read earlier, and must not be mixed with the files of a later run."""
+    then, now = result.summary, _read_summary(result.folder)
+    if (then.created, then.made_from, then.model.threshold) != (now.created, now.made_from, now.model.threshold):
+        raise ResultError(f"{result.folder} holds another map since it was opened. Open it again.")
+
+
 def stored_grid(result: Result) -> Grid:
     with open_raster(result.change_path) as change:
         return replace(change.grid, stated_pixel_m=None if change.grid.crs else result.summary.grid.pixel_size_m)

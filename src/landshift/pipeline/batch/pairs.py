@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import sys
 import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -85,6 +86,8 @@ def _check(table: Table, row: Row, cells: dict[str, str], folder: str, taken: di
     if folder.startswith(".") or len(folder.encode()) > _LONGEST_NAME_BYTES:
         advice = f"Use at most {_LONGEST_NAME_BYTES} letters, with no dot at the start."
         raise table.fault(row, f"'{name}' cannot be a folder's name. {advice}")
+    if folder.encode(encoding := sys.getfilesystemencoding(), "replace").decode(encoding) != folder:
+        raise table.fault(row, f"'{name}' cannot be a folder's name in {encoding}. Set PYTHONUTF8=1, or rename it.")
     # Names that differ only in these ways are one folder on Windows or macOS.
     folder = unicodedata.normalize("NFC", folder).casefold().rstrip(". ")
     if folder in taken:
