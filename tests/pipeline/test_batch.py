@@ -143,6 +143,7 @@ def test_what_would_fail_every_pair_is_refused_at_once(table, tmp_path):
     for keywords, cause in (
         ({"model": "magic"}, "no model"),
         ({"threshold": 2}, "--threshold"),
+        ({"zones": tmp_path / "none.gpkg"}, "none.gpkg does not exist"),
         ({"pixel_size": 0}, "--pixel-size"),
     ):
         with pytest.raises(LandshiftError, match=cause):
@@ -203,3 +204,10 @@ def test_a_folder_that_cannot_be_is_refused_with_its_cause(table, tmp_path, monk
 def test_a_link_to_a_folder_yet_to_be_made_is_followed(table, tmp_path):
     (tmp_path / "out").symlink_to("far/away")
     assert landshift.batch(table(GOOD[0]), tmp_path / "out").done and results(tmp_path / "far/away")
+
+
+def test_no_result_is_written_into_a_folder_that_is_an_image(table, tmp_path):
+    (tmp_path / "north").mkdir()
+    (tmp_path / "in/after.tif").rename(tmp_path / "north/after.tif")
+    assert "is one of the images" in landshift.batch(table("north,in/before.tif,north"), tmp_path).pairs[0].error
+    assert [file.name for file in (tmp_path / "north").iterdir()] == ["after.tif"]

@@ -103,7 +103,7 @@ class MayLieElsewhere:
 
 def open_features(source: str | os.PathLike[str], *, may_be_empty: bool = False) -> vectors.Features:
     """Polygons from 'FILE' or 'FILE#LAYER'."""
-    return vectors.read_features(*_split(source), may_be_empty=may_be_empty)
+    return vectors.read_features(*split_source(source), may_be_empty=may_be_empty)
 
 
 def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = False) -> Area:
@@ -111,7 +111,7 @@ def open_area(source: str | os.PathLike[str], grid: Grid, *, one_class: bool = F
 
     With `one_class`, a raster that has several non-zero values must say which are meant.
     """
-    path, choice = _split(source)
+    path, choice = split_source(source)
     must_overlap = not isinstance(source, MayLieElsewhere)
     if path.suffix.lower() in vectors.SUFFIXES:
         shapes = vectors.read_features(path, choice).on(grid)
@@ -156,7 +156,8 @@ def _marked(raster: Raster, stored: np.ndarray, *, with_missing: bool) -> NDArra
     return (stored != 0) & (~missing | (with_missing and stored.dtype == np.uint8))
 
 
-def _split(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
+def split_source(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """A file that exists, and what follows its '#'."""
     text = os.fspath(source)
     name, _, choice = text.rpartition("#")
     if Path(text).expanduser().exists():

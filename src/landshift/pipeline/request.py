@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -82,6 +83,8 @@ class Request:
         With `reuse`, a result in the claimed folder that was made from the same inputs and settings is taken as it is.
         """
         out = claim.out
+        if out.is_dir() and os.path.realpath(out) in map(os.path.realpath, (pair.before.label, pair.after.label)):
+            raise ResultError(f"{out} is one of the images, and a result in it would be read as imagery. Change -o.")
         if self.min_area and pair.pixel_size_m is None:
             raise SettingError("--min-area is in hectares, and the images' pixel size is unknown. Add --pixel-size.")
         with ExitStack() as stack:

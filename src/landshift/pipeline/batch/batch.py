@@ -11,6 +11,7 @@ from typing import Any
 
 from landshift.detectors.registry import model_names
 from landshift.errors import BusyError, ClusterError, LandshiftError, ResultError
+from landshift.imagery.areas import split_source
 from landshift.imagery.pairing import Reading, Source, open_pair
 from landshift.imagery.raster import without_secrets
 from landshift.pipeline.batch.index import refuse_foreign_index, write_index
@@ -53,7 +54,10 @@ def batch(
         LandshiftError: if the table, an option, the folder or the cluster cannot be used at all.
     """
     folder = Path(absolute(out))
-    heavy = Request.of(**options).is_heavy()
+    request = Request.of(**options)
+    heavy = request.is_heavy()
+    for file in filter(None, (request.aoi, request.zones, request.within, *request.reading.mask_files)):
+        split_source(file)  # refuses now what would fail every pair
     entries = read_pairs(Path(pairs).expanduser())
     if folder.is_file():
         raise ResultError(f"{out} is a file. Give -o the name of a folder.")
