@@ -41,7 +41,7 @@ def _parts(value: object, strict: bool) -> Iterator[object]:
     if isinstance(value, Raster):
         held = (
             value.label,
-            value.grid,
+            (value.grid, value.nodata, value.palette),
             value.digest or [_stamp(file, strict) for file in map(_on_disk, value.files) if file],
         )
     elif isinstance(value, np.ndarray):
