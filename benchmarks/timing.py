@@ -83,7 +83,7 @@ def _peaks(pids: Sequence[int]) -> Iterator[list[int]]:
     peaks, ended = [], threading.Event()
 
     def look() -> None:
-        while not ended.wait(_LOOK_EVERY_S):
+        while not ended.wait(_LOOK_EVERY_S if peaks else _LOOK_EVERY_S / 3):
             peaks.append(_memory(_families(pids)))
 
     (watcher := threading.Thread(target=look)).start()

@@ -41,6 +41,12 @@ def stored(bench: Bench, side: int) -> Iterator[Step]:
     yield Step("`chat --ask`", timed(["chat", result, "--ask", "How many hectares changed?"]))
 
 
+def specks(bench: Bench, side: int) -> Iterator[Step]:
+    timed(["detect", *bench.pair(scenes.planted, side, "specks"), "--model", "dndvi", "-o", result := bench.new_path()])
+    yield Step("`sample` among 0.1; 1 million specks", timed(["sample", result, "-o", bench.new_path(".csv")]))
+    yield Step("`chat --ask` for the five largest", timed(["chat", result, "--ask", "List the five largest patches"]))
+
+
 def label_all(points: Path) -> None:
     """Every tenth point as changed. The labels' truth does not bear on the time."""
     with points.open(encoding="utf-8-sig", newline="") as file:
@@ -56,4 +62,5 @@ CASES = [
     Case("batch", batch, (100, 1000), "{:,}"),
     Case("series", series),
     Case("stored", stored),
+    Case("stored-specks", specks),
 ]

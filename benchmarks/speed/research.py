@@ -24,8 +24,8 @@ def data_sets(bench: Bench, count: int) -> Iterator[Step]:
     yield Step("`tune`, 5 trials", timed(tune), 5 * scored_px)
     compare = ["compare", data, "--model", "buildings", "--model", "spectral", "-o", bench.new_path()]
     yield Step("`compare` two models", timed(compare), 2 * scored_px)
-    train = ["train", data, "--arch", "compact", "--steps", count, "--no-onnx", "-o", bench.new_path()]
-    yield Step("`train`, a step for each pair", timed(train))
+    train = ["train", data, "--arch", "compact", "--steps", count // 2, "--no-onnx", "-o", bench.new_path()]
+    yield Step("`train`, a step for every two pairs", timed(train))
 
 
 def networks(bench: Bench, side: int) -> Iterator[Step]:

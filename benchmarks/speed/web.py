@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from benchmarks.speed import scenes
-from benchmarks.speed.bench import Bench, Case, Step
+from benchmarks.speed.bench import SIDES, Bench, Case, Step
 from benchmarks.timing import Cost, watched
 
 if TYPE_CHECKING:
@@ -77,6 +77,24 @@ def slide(page: "Page", key: str) -> None:
     page.wait_for_function("was => document.querySelector('.figures').innerText !== was", arg=figures)
 
 
+def wait_for_point(page: "Page", number: int) -> None:
+    page.get_by_text(f"Point {number} of").wait_for()
+    page.locator(".labeller[data-ready=true]").wait_for()
+
+
+def draw_sample(page: "Page") -> None:
+    page.get_by_role("button", name="Draw a sample").click()
+    wait_for_point(page, 1)
+
+
+def label_seconds(page: "Page") -> Iterator[float]:
+    for number in range(2, 12):
+        start = time.perf_counter()
+        page.keyboard.press("0")
+        wait_for_point(page, number)
+        yield time.perf_counter() - start
+
+
 def crowd(opened: Callable[[], "Page"]) -> None:
     pages = [opened() for _ in range(TABS)]
     for page in pages:
@@ -122,8 +140,12 @@ def app(bench: Bench, side: int) -> Iterator[Step]:
         yield usual("A chat answer", (page.evaluate(_ASK, question) for question in QUESTIONS))
         yield step("The slider's first move", partial(slide, page, "PageUp"))
         yield step("Its next", partial(slide, page, "PageDown"))
+        page.get_by_role("link", name="Check it with a sample").click()
+        yield step("Drawing a sample, to its first point", partial(draw_sample, page))
+        yield usual("Labelling a point, to the next", label_seconds(page))
         page.close()
-        yield step(f"{TABS} tabs at once: open, ask and zoom", partial(crowd, opened))
+        if side == max(SIDES):  # it is the browser that takes the time, at any size
+            yield step(f"{TABS} tabs at once: open, ask and zoom", partial(crowd, opened))
     assert not faults, faults
 
 

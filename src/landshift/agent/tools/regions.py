@@ -38,8 +38,7 @@ class Regions(OfPatches):
         chosen = self.chosen(survey)
         units, count, size = chosen.ground.units, len(chosen.positions), chosen.sizes.sum()
         shown = chosen.positions[: min(MOST_LISTED, self.show or self.first or bool(self.region))]
-        outlines = survey.outlines(shown) if len(shown) else []
-        rows = [_record(chosen, index, outline) for index, outline in enumerate(outlines)]
+        rows = [_record(chosen, *listing) for listing in enumerate(survey.outlines(shown))] if len(shown) else []
         figures = {"count": count, "area": units.value(size), "unit": units.area, "regions": rows}
         lines = [self._stated(row, chosen, index) for index, row in enumerate(rows)]
         everywhere, total = chosen.ground.whole.sizes, len(survey.patches)
