@@ -1,6 +1,6 @@
 """From scores to a map: the threshold and the minimum area, the same for every detector."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -22,6 +22,7 @@ from landshift.pipeline.tiler import OUTSIDE
 from landshift.pipeline.workers import Workers
 from landshift.progress import Progress
 from landshift.results.rasters import stored_threshold
+from landshift.results.thumbnails import Lens
 
 
 def check_threshold(threshold: float) -> None:
@@ -53,13 +54,6 @@ class Counts:
         self.ninths += other.ninths
         for zone, counts in other.zones.items():
             self.zones[zone] = self.zones.get(zone, 0) + counts
-
-
-@dataclass(frozen=True)
-class MappedTile:
-    change: NDArray[np.uint8]
-    score: NDArray[np.uint8]
-    counts: Counts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,18 +100,19 @@ class Mapper:
             pass
         return replace(self, scored=self.scratch)
 
-    def draw(
-        self, tile: Window, look: Callable[[Window, NDArray[np.uint8], NDArray[np.bool_] | None], None]
-    ) -> MappedTile:
+    def draw(self, tile: Window) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+        """A tile of the map, and of the scores."""
         score, kind = self.scored.scores(tile)
-        changed = self._changed(score, kind)
-        forest = None if self.baseline is None else self.baseline.read(tile)
-        change = (kind if forest is None else self._with_forest_loss(kind, changed & forest)) * changed
+        return self._drawn(score, kind, self._forest(tile))[0], score
+
+    def count(self, tile: Window, lens: Lens) -> tuple[Counts, tuple[Window, NDArray[np.uint8]]]:
+        """Also gives the map's thumbnail."""
+        (score, kind), forest = self.scored.scores(tile), self._forest(tile)
+        change, changed = self._drawn(score, kind, forest)
         areas = pixel_areas_m2(self.grid, tile)
         counts = Counts(ninths=count_by_ninth(changed, tile, self.frame))
         inside = None
         if (hidden := score == UNOBSERVED).any():
-            change[hidden] = UNOBSERVED
             if (outside := hidden & (kind == OUTSIDE)).any():
                 inside = ~outside
             counts.reasons = Tally.of(kind * hidden, areas, inside)
@@ -126,8 +121,19 @@ class Mapper:
             counts.baseline = Tally.of(change, areas, forest if inside is None else forest & inside)
         if self.zones is not None:
             counts.zones = dict(self.zones.count(tile, change, areas, inside, self._values))
-        look(tile, change, inside)
-        return MappedTile(change, score, counts)
+        return counts, lens.map_thumbnail(tile, change, inside)
+
+    def _forest(self, tile: Window) -> NDArray[np.bool_] | None:
+        return None if self.baseline is None else self.baseline.read(tile)
+
+    def _drawn(
+        self, score: NDArray[np.uint8], kind: NDArray[np.uint8], forest: NDArray[np.bool_] | None
+    ) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+        changed = self._changed(score, kind)
+        change = (kind if forest is None else self._with_forest_loss(kind, changed & forest)) * changed
+        if (hidden := score == UNOBSERVED).any():
+            change[hidden] = UNOBSERVED
+        return change, changed
 
     def _save_areas(self, tile: Window) -> Pieces | None:
         """By label, the area of the piece's region: NaN where that is not yet known."""

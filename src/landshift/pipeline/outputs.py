@@ -31,6 +31,12 @@ def write_map(
 ) -> WrittenMap:
     regions = RegionFile(outline_regions(mapper, tiles, workers, progress), mapper)
     counts, scratch = Counts(), mapper.scratch.folder
+    for done, (counted, thumbnail) in enumerate(workers.map(partial(mapper.count, lens=overview.lens), tiles), 1):
+        counts.add(counted)
+        overview.paste_map(*thumbnail)
+        progress("Measuring", done, len(tiles))
+
+    progress("Writing", 0, 1)
     with ExitStack() as stack:
         change = change_writer(folder / CHANGE_FILE, scratch, mapper.grid, mapper.classes)
         stack.callback(change.dataset.close)
@@ -38,19 +44,15 @@ def write_map(
         score = None if (folder / SCORE_FILE).exists() else score_writer(folder / SCORE_FILE, scratch, mapper.grid)
         if score:
             stack.callback(score.dataset.close)
-        drawn = ordered_map(partial(mapper.draw, look=overview.add_map), tiles, workers.threads)
-        for done, (tile, mapped) in enumerate(zip(tiles, drawn, strict=True), 1):
-            change.write(tile, mapped.change)
+        for tile, (classes, scores) in zip(tiles, ordered_map(mapper.draw, tiles, workers.threads), strict=True):
+            change.write(tile, classes)
             if score:
-                score.write(tile, mapped.score)
-            counts.add(mapped.counts)
-            progress("Measuring", done, len(tiles))
+                score.write(tile, scores)
 
         def compress() -> None:
             for writer in filter(None, (score, change)):
                 writer.finish(workers.threads)
 
-        progress("Writing", 0, 1)
         # Of the two, only compressing lets go of Python's lock.
         with meanwhile(compress, workers.threads) as compressed:
             largest, patches = regions.write(folder / REGIONS_FILE), regions.patch_figures()

@@ -17,7 +17,7 @@ from landshift.analysis.zones import window_around
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.ground import east_and_north
 from landshift.imagery.pair import Pair, Patch
-from landshift.results.overlay import BACKGROUND, OUTSIDE_STATE, paint_map, shrunk_map
+from landshift.results.overlay import BACKGROUND, OUTSIDE_STATE, paint_map
 from landshift.results.thumbnails import Lens, Picture, Thumbnails
 
 _LONGEST_SIDE_PX = 2048
@@ -58,12 +58,9 @@ class Overview:
         for canvas, picture in zip(self._dates, thumbnails.dates, strict=True):
             canvas[self._slices(thumbnails.window)] = picture
 
-    def add_map(self, window: Window, change: NDArray[np.uint8], inside: NDArray[np.bool_] | None) -> None:
-        part = window & self.frame
-        if not part.empty:
-            at = part.within(window)
-            rows, cols = self._slices(self.lens.small(part))
-            self._map[:, rows, cols] = shrunk_map(change[at], None if inside is None else inside[at], self.step)
+    def paste_map(self, window: Window, planes: NDArray[np.uint8]) -> None:
+        """As `Lens.map_thumbnail` gives them."""
+        self._map[:, *self._slices(window)] = planes
 
     def restore(self, jpegs: Sequence[bytes]) -> None:
         """Take both dates from an earlier overview of the same frame, in place of `add_imagery`."""

@@ -69,7 +69,8 @@ class RasterWriter:
 
     def finish(self, threads: int) -> None:
         # GDAL only logs a failure to write on closing, so both files are checked afterwards.
-        with _as_os_error():
+        # Compressing the overviews' own draft would be a third of the time.
+        with _as_os_error(), rasterio.Env(COG_TMP_COMPRESSION="NONE"):
             self.dataset.close()
             if self._draft.stat().st_size < self._written_px:
                 raise OSError(errno.ENOSPC, "a raster was cut short")

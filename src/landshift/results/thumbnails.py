@@ -13,7 +13,7 @@ from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Window
 from landshift.imagery.pair import Pair, Patch
 from landshift.imagery.stretch import Stretch, fit_stretches
-from landshift.results.overlay import BACKGROUND, shrunk
+from landshift.results.overlay import BACKGROUND, shrunk, shrunk_map
 
 Picture = NDArray[np.uint8]
 """(row, col, channel), in OpenCV's order: blue, green, red, and perhaps alpha."""
@@ -47,6 +47,15 @@ class Lens:
             return Thumbnails(Window(0, 0, 0, 0), np.zeros((2, 0, 0, 3), np.uint8))
         small = self.small(part)
         return Thumbnails(small, np.stack(self.render(patch.cropped(part), small.shape)))
+
+    def map_thumbnail(
+        self, window: Window, change: NDArray[np.uint8], inside: NDArray[np.bool_] | None
+    ) -> tuple[Window, NDArray[np.uint8]]:
+        """Where a tile lies in the overview, and its `shrunk_map`."""
+        if (part := window & self.frame).empty:
+            return Window(0, 0, 0, 0), np.zeros((3, 0, 0), np.uint8)
+        at = part.within(window)
+        return self.small(part), shrunk_map(change[at], None if inside is None else inside[at], self.step)
 
     def small(self, window: Window) -> Window:
         """A window of the pair in the overview's pixels."""
