@@ -1,5 +1,6 @@
 """Real Dask workers give what one machine gives."""
 
+import gc
 import os
 import socket
 
@@ -138,6 +139,8 @@ def test_addresses_at_which_no_scheduler_is(tmp_path, monkeypatch):
         ):
             with pytest.raises(LandshiftError, match="dask scheduler"):
                 landshift.detect(*pair, tmp_path / "out", scheduler=address)
+            # One that the garbage collector had to close could deadlock the next.
+            assert {one.status for one in gc.get_objects() if type(one) is Client} <= {"closed", "newly-created"}
     assert not (tmp_path / "out").exists()
 
 

@@ -35,9 +35,12 @@ class Cluster:
         self._address = address
         if not address.strip():  # Dask would start a cluster of its own
             raise ClusterError("--scheduler is empty. Give the address that `dask scheduler` prints.")
+        # In two steps, so that one that fails can be closed. Left to the garbage collector, it deadlocks the next.
+        self._client = Client.__new__(Client)
         try:
-            self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
+            Client.__init__(self._client, address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError, ImportError, TypeError) as error:
+            self._client.__del__()  # which, unlike `close`, allows for a failure at any point
             raise ClusterError(
                 f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, and give the "
                 "address that it prints, such as tcp://127.0.0.1:8786."
