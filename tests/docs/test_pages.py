@@ -46,7 +46,7 @@ def test_the_commands_at_the_head_of_a_recipe_parse(recipe):
 def test_flags_in_the_text_exist_and_belong_to_the_command_beside_them(page):
     flags = {name: {flag for one in arguments for flag in one.names} for name, _, arguments in reference.commands()}
     of_others = {"--help", "--version", "--jinja", "--enable-auto-tool-choice"}
-    of_benchmarks = {"--data", "--yardstick"} if page.stem == "benchmarks" else set()
+    of_benchmarks = {"--data", "--yardstick", "--inputs", "--runs", "--small"} if page.stem == "benchmarks" else set()
     for span in re.findall(r"`([^`]+)`", prose(page)):
         span = span.removeprefix("landshift ")
         named = [known for name, known in flags.items() if span.startswith(f"{name} ")]

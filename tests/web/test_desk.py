@@ -35,7 +35,7 @@ def endless_detect(*, progress, **keywords):
     """Hangs with its rasters half written, and never asks whether to stop."""
 
     def hang(stage, done, total):
-        if stage == "Measuring":
+        if stage == "Writing":
             progress("Hanging", os.getpid(), 10**9)
             threading.Event().wait()
 

@@ -36,7 +36,6 @@ def write_map(
         overview.paste_map(*thumbnail)
         progress("Measuring", done, len(tiles))
 
-    progress("Writing", 0, 1)
     with ExitStack() as stack:
         change = change_writer(folder / CHANGE_FILE, scratch, mapper.grid, mapper.classes)
         stack.callback(change.dataset.close)
@@ -44,6 +43,7 @@ def write_map(
         score = None if (folder / SCORE_FILE).exists() else score_writer(folder / SCORE_FILE, scratch, mapper.grid)
         if score:
             stack.callback(score.dataset.close)
+        progress("Writing", 0, 1)
         for tile, (classes, scores) in zip(tiles, ordered_map(mapper.draw, tiles, workers.threads), strict=True):
             change.write(tile, classes)
             if score:

@@ -21,7 +21,7 @@ _BATCH_FEATURES = 10_000
 Batch = tuple[Sequence[bytes], Mapping[str, np.ndarray]]
 """MultiPolygons in map coordinates, as well-known binary, and their fields."""
 
-# The spatial index is built at once in this much memory, which holds 8 million shapes. Any more are added one by one.
+# The spatial index is built at once in this much memory, which holds 9 million shapes. Any more are added one by one.
 _INDEX_BYTES = 300 * 2**20
 
 
