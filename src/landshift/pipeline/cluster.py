@@ -75,7 +75,7 @@ class Cluster:
                         future.release()
                 while sent < len(items) and len(running) < 2 * threads:
                     # Shorter towards the end, so that the workers finish together.
-                    length = min(max((len(items) - sent) // (3 * threads), 1), _LONGEST_RUN)
+                    length = min(max((len(items) - sent) // (2 * threads), 1), _LONGEST_RUN)
                     submit(range(sent, sent := sent + length))
                 try:
                     if (future := ended.get(timeout=_POLL_S)) not in running:
