@@ -15,6 +15,7 @@ from landshift.analysis.classes import OTHER_CHANGE, UNCHANGED, UNOBSERVED, VEGE
 from landshift.detectors.network import Network
 from landshift.detectors.protocol import Detector, Fitted, fit_detector
 from landshift.detectors.registry import open_detector
+from landshift.detectors.spectral.detector import Spectral
 from landshift.errors import ModelError
 from landshift.imagery.bands import RGB
 from landshift.imagery.pair import Pair
@@ -31,6 +32,7 @@ _TRY_FOREST = " (for tropical forest, also try --model forest, which has been sc
 # Change is "large" where it is solid over a square this wide, and makes up this much of the sample.
 _SOLID_PX = 21
 _LARGE_SHARE = 0.004
+_FEWEST_FOR_A_SPOT_CHECK = 2500
 # The ground around a mapped building goes with it. But a network can take a bare clearing for a
 # roof, so lost vegetation that is solid over a square wider than a house is mentioned all the same.
 _GROUNDS_PX = 21
@@ -109,7 +111,8 @@ def may_miss_change(model: str, chosen_because: str | None) -> bool:
 
 def missed_change(pair: Pair, change_file: Path) -> str | None:
     """The kind of large change that `spectral` sees in the sample and the map does not have, if any."""
-    spectral = open_detector("spectral").fit(pair)
+    # A rough fit serves to spot solid change, and a full one would be a quarter of a small pair's time.
+    spectral = Spectral({}, fit_pixels=max(math.prod(pair.grid.window.shape) // 50, _FEWEST_FOR_A_SPOT_CHECK)).fit(pair)
     by_class, observed = np.zeros(256, np.int64), 0
     with open_raster(change_file) as mapped:
         for patch in pair.sample:

@@ -39,7 +39,8 @@ class SpectralSettings(BaseModel):
 
 
 class Spectral:
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Mapping[str, Any], fit_pixels: int = _FIT_PIXELS) -> None:
+        self._fit_pixels = min(fit_pixels, _FIT_PIXELS)
         self._settings = parse_settings(SpectralSettings, settings, "spectral")
         self.info = ModelInfo(
             name="spectral",
@@ -50,7 +51,7 @@ class Spectral:
         )
 
     def fit(self, pair: Pair) -> "FittedSpectral":
-        light, alteration, before = _fit_relation(pair)
+        light, alteration, before = _fit_relation(pair, self._fit_pixels)
         index = greenness_for(pair.bands)
         context = Context(self._settings.context_px)
         classes = (
@@ -71,10 +72,10 @@ class Spectral:
         return replace(fitted, limit=limit)
 
 
-def _fit_relation(pair: Pair) -> tuple[Light, Alteration, Samples]:
+def _fit_relation(pair: Pair, pixels: int) -> tuple[Light, Alteration, Samples]:
     """How unchanged ground compares between the dates, and the earlier date's pixels that were used."""
     bands = len(pair.bands)
-    count = max(min(_FIT_PIXELS, _FIT_VALUES // bands), 6 * bands)
+    count = max(min(pixels, _FIT_VALUES // bands), 6 * bands)
     *stored, places = sample_neighbourhoods(pair.sample, pair.bands, count, _NEIGHBOURHOOD)
     before, after = (values.astype(np.float32) for values in stored)
     centres = places[:, 0].astype(float)
