@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+import torch
 from affine import Affine
 from scipy import ndimage
 
 from landshift import LandshiftError
+from landshift.detectors.torch_engine import TorchEngine
 from tests.scenery import DATA, GRID, changed, cleared_pair, f1, read, run, write, write_picture
 
 
@@ -82,3 +84,15 @@ def test_missing_bands_are_named(tmp_path):
     path = write(tmp_path / "a.tif", np.ones((4, 8, 8), np.uint16))
     with pytest.raises(LandshiftError, match=r"red, green, blue.*--bands"):
         run(tmp_path, path, path, model="buildings")
+
+
+def test_torch_has_one_thread_for_a_tile_however_many_workers_there_are(tmp_path, monkeypatch):
+    seen, answers, usual = [], TorchEngine._answers, torch.get_num_threads()
+    monkeypatch.setattr(TorchEngine, "_answers", lambda *given: seen.append(torch.get_num_threads()) or answers(*given))
+    dates = np.random.default_rng(0).integers(0, 255, (2, 3, 32, 1100), np.uint8)
+    torch.set_num_threads(3)
+    try:
+        mapped(tmp_path, *dates, model="buildings", set={"engine": "torch"}, workers=1)
+        assert set(seen) == {1} and torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(usual)

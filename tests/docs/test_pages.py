@@ -116,9 +116,9 @@ def test_the_reference_has_every_public_name_and_variable():
 @pytest.mark.parametrize(
     ("constant", "wording"),
     [
-        ("imagery.raster.MAX_SIDE_PX", "{:,} pixels a side"),
-        ("imagery.raster.MAX_PIXELS", "{:,} in all"),
-        ("imagery.raster.MAX_BANDS", "{} bands"),
+        ("imagery.header.MAX_SIDE_PX", "{:,} pixels a side"),
+        ("imagery.header.MAX_PIXELS", "{:,} in all"),
+        ("imagery.header.MAX_BANDS", "{} bands"),
         ("imagery.products.catalogue.MAX_SCENES", "{} scenes"),
         ("imagery.products.listing.MAX_FILES", "{:,} files"),
         ("imagery.vectors.MAX_FEATURES", "{:,} features"),

@@ -1,7 +1,8 @@
 """A bundle's network in torch."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -33,10 +34,9 @@ class TorchEngine:
         return {"engine": "torch", "precision": "bfloat16" if self.bfloat16 else "float32", "device": self.device.type}
 
     def run(self, before: NDArray[Any], after: NDArray[Any]) -> Mapping[str, NDArray[Any]]:
-        if threading.current_thread() is not threading.main_thread() and torch.get_num_threads() != self.threads:
-            torch.set_num_threads(self.threads)
         if self.device.type == "cpu":
-            return self._answers(before, after)
+            with _on_threads(self.threads):
+                return self._answers(before, after)
         try:
             with _one_at_a_time_on_the_gpu:
                 return self._answers(before, after)
@@ -49,6 +49,18 @@ class TorchEngine:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=autocast):
             answers = scorer(*(torch.from_numpy(date).to(self.device) for date in dates))
         return {name: answer.cpu().numpy() for name, answer in zip(("score", "kind"), answers, strict=False)}
+
+
+@contextmanager
+def _on_threads(count: int) -> Iterator[None]:
+    """Sums may round otherwise on another number of them. A single worker is the caller, whose number is put back."""
+    if (usual := torch.get_num_threads()) != count:
+        torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        if usual != count and threading.current_thread() is threading.main_thread():
+            torch.set_num_threads(usual)
 
 
 def open_torch_engine(bundle: Bundle, device: str, precision: str, one_tile: bool) -> TorchEngine:

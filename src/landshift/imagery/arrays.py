@@ -21,8 +21,9 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from landshift.errors import ImageryError, SettingError
 from landshift.imagery.bands import parse_band_list
 from landshift.imagery.grid import Window
+from landshift.imagery.header import MAX_BANDS
 from landshift.imagery.pairing import Reading, Source
-from landshift.imagery.raster import MAX_BANDS, SavedArray
+from landshift.imagery.raster import SavedArray
 
 Imagery = Source | NDArray[Any]
 ARRAY_FILES = ("before-array.tif", "after-array.tif")

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landshift.errors import ImageryError
+from landshift.imagery.addresses import without_secrets
 from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.overlap import union_grid
 from landshift.imagery.products.catalogue import open_scenes
-from landshift.imagery.raster import Raster, without_secrets
+from landshift.imagery.raster import Raster
 from landshift.imagery.scene import Scene
 
 

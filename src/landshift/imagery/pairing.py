@@ -13,12 +13,13 @@ from landshift.imagery.bands import parse_band_list, usual_bands
 from landshift.imagery.cover import Cover
 from landshift.imagery.grid import Grid, crs_name
 from landshift.imagery.harmonise import harmonised
+from landshift.imagery.header import MAX_PIXELS
 from landshift.imagery.image import Image, open_image
 from landshift.imagery.matching import match_bands
 from landshift.imagery.overcast import screened_like
 from landshift.imagery.overlap import overlap_grid
 from landshift.imagery.pair import Pair
-from landshift.imagery.raster import MAX_PIXELS, cache_of
+from landshift.imagery.raster import cache_of
 from landshift.imagery.sampling import with_sample
 
 Source = str | os.PathLike[str]

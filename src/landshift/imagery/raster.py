@@ -1,7 +1,6 @@
 """One file that GDAL opens: its header, and its pixels by window."""
 
 import copy
-import math
 import os
 import threading
 import warnings
@@ -13,28 +12,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 import numpy as np
 import rasterio
-from affine import Affine
 from numpy.typing import NDArray
-from pyproj import CRS
 from rasterio.enums import MaskFlags
 from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from landshift.errors import ImageryError
+from landshift.imagery.addresses import is_url, is_utf8, without_secrets
 from landshift.imagery.decoded import Decoded, slow_to_decode
 from landshift.imagery.fence import current_fence
 from landshift.imagery.grid import Grid, Window
-from landshift.imagery.ground import pixel_size_m
+from landshift.imagery.header import bytes_per_pixel, check_header, damaged, grid_of
 
-MAX_SIDE_PX = 500_000
-MAX_PIXELS = 20_000_000_000
-MAX_BANDS = 512
-MAX_BLOCK_BYTES = 2**30
 FLOAT_FILL_FROM = 1e30  # no measurement is this large; fill at a float's limit is
 _HELD_WHOLE_BYTES = 2**19  # a run's dozen reads of so small a file cost more than its pixels
 _MOST_OPEN_FILES = 150  # macOS allows a process 256
@@ -95,7 +88,7 @@ class Raster:
             self._drivers = list(fence.admit_raster(path, self.label)) if (fence := current_fence()) else None
             dataset = self._open()
             try:
-                self._check(dataset)
+                check_header(dataset, path, self.label)
                 self._read_header(dataset)
             except Exception:
                 self.close()
@@ -215,37 +208,12 @@ class Raster:
         while error.__cause__ is not None:
             error = error.__cause__
         cause = str(error).replace(self.path.removeprefix("/vsicurl/"), self.label).strip().rstrip(".")
-        return ImageryError(f"{self.label} is truncated or damaged ({cause}). Download or copy it again.")
-
-    def _check(self, dataset: Any) -> None:
-        if dataset.count == 0:
-            parts = ", ".join(dataset.subdatasets[:6]) or "none"
-            raise ImageryError(f"{self.label} has no bands of its own. Name one of its parts instead: {parts}.")
-        height, width = dataset.shape
-        if max(height, width) > MAX_SIDE_PX or height * width > MAX_PIXELS or dataset.count > MAX_BANDS:
-            raise ImageryError(
-                f"{self.label} claims {width:,} × {height:,} pixels in {dataset.count:,} bands. The limits are "
-                f"{MAX_SIDE_PX:,} pixels a side, {MAX_PIXELS:,} in all and {MAX_BANDS:,} bands. "
-                "If the header is right, cut the image into parts."
-            )
-        pixel_bytes = _pixel_bytes(dataset)
-        if math.prod(dataset.block_shapes[0]) * pixel_bytes > MAX_BLOCK_BYTES:
-            raise ImageryError(
-                f"{self.label} is stored in blocks over the limit of {MAX_BLOCK_BYTES >> 20:,} MB each. "
-                "Save it tiled, for example with `gdal_translate -of COG`."
-            )
-        if dataset.driver == "ENVI" and Path(self.path).is_file():
-            # GDAL takes a short ENVI file for a sparse one, and reads zeros.
-            header = dataset.tags(ns="ENVI")
-            needed = height * width * pixel_bytes + int(header.get("header_offset", 0))
-            size = Path(self.path).stat().st_size
-            if size < needed and header.get("file_compression", "0") == "0":
-                raise self._damaged(EOFError(f"its header needs {needed:,} bytes, and it has {size:,}"))
+        return damaged(self.label, cause)
 
     def _read_header(self, dataset: Any) -> None:
-        self.grid = _grid_of(dataset, self.label)
+        self.grid = grid_of(dataset, self.label)
         self.count: int = dataset.count
-        self.pixel_bytes = _pixel_bytes(dataset)
+        self.pixel_bytes = bytes_per_pixel(dataset)
         self.dtypes: tuple[str, ...] = dataset.dtypes
         self.block_shape: tuple[int, int] = dataset.block_shapes[0]
         self._one_type = len(set(self.dtypes)) == 1
@@ -290,23 +258,6 @@ def cache_of(size_bytes: int) -> Iterator[None]:
         set_gdal_config("GDAL_CACHEMAX", before)
 
 
-def is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
-
-
-def is_utf8(path: str) -> bool:
-    """An archive from Windows can unpack to names that are not."""
-    return path.encode(errors="replace").decode() == path
-
-
-def without_secrets(source: str) -> str:
-    """Signed addresses carry a token, which must reach no message or result."""
-    if not is_url(source):
-        return source
-    parts = urlsplit(source)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
 def open_raster(source: str | os.PathLike[str]) -> Raster:
     """Open a local file or a web address."""
     text = os.fspath(source)
@@ -318,25 +269,3 @@ def open_raster(source: str | os.PathLike[str]) -> Raster:
     if not file.exists():
         raise ImageryError(f"{text} does not exist. Check the path.")
     return Raster(str(file.absolute()), text)
-
-
-def _grid_of(dataset: Any, label: str) -> Grid:
-    transform = Affine(*tuple(dataset.transform)[:6])
-    if transform.is_degenerate or not np.isfinite(tuple(transform)).all():
-        raise ImageryError(f"{label} has a pixel size of zero, or none that is a number. Georeference it again.")
-    crs = dataset.crs
-    # A CRS with no transform, or a local one, does not say where on Earth the pixels are.
-    on_earth = crs and (crs.is_geographic or crs.is_projected) and not transform.is_identity
-    grid = Grid(crs.to_wkt(version="WKT2_2019") if on_earth else None, transform, *dataset.shape)
-    if on_earth and not 6.3e6 < CRS.from_wkt(grid.crs or "").get_geod().a < 6.4e6:  # type: ignore[union-attr]
-        raise ImageryError(f"The CRS of {label} is not of the Earth. Remove it, and give --pixel-size.")
-    if on_earth and (pixel_size_m(grid) is None or abs(grid.to_lonlat(grid.width / 2, grid.height / 2)[1]) > 90):
-        raise ImageryError(
-            f"The coordinates of {label} are not on Earth in its CRS ({crs.to_string()[:60]}). "
-            "Assign the right CRS, for example with `gdal_edit -a_srs`."
-        )
-    return grid
-
-
-def _pixel_bytes(dataset: Any) -> int:
-    return sum(4 if kind == "complex_int16" else np.dtype(kind).itemsize for kind in dataset.dtypes)

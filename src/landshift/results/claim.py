@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from landshift.errors import BusyError, ResultError
-from landshift.imagery.raster import is_utf8
+from landshift.imagery.addresses import is_utf8
 from landshift.results.staging import explaining_writes, undo_swap
 
 _LOCK, _LASTING = "lock", "tiles-"

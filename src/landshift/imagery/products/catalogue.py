@@ -7,10 +7,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from landshift.errors import ImageryError
+from landshift.imagery.addresses import is_url
 from landshift.imagery.products import kompsat, landsat, loose_files, naip, planetscope, sentinel2, stac
 from landshift.imagery.products.listing import Member, is_archive, list_members, local_member
 from landshift.imagery.products.single_file import file_scene
-from landshift.imagery.raster import Raster, SavedArray, is_url, open_raster
+from landshift.imagery.raster import Raster, SavedArray, open_raster
 from landshift.imagery.scene import Scene
 
 SENSORS = (landsat, sentinel2, planetscope, naip, kompsat)

@@ -12,12 +12,13 @@ from urllib.parse import urljoin, urlsplit
 from landshift.errors import ImageryError
 from landshift.imagery import bands as naming
 from landshift.imagery import quality
+from landshift.imagery.addresses import is_url, without_secrets
 from landshift.imagery.fence import current_fence, outside
 from landshift.imagery.products import sentinel2
 from landshift.imagery.products.dates import first_date
 from landshift.imagery.products.listing import MAX_METADATA_BYTES
 from landshift.imagery.products.single_file import band_layer, with_landsat_scaling, with_reflectance_judged
-from landshift.imagery.raster import Raster, is_url, open_raster, without_secrets
+from landshift.imagery.raster import Raster, open_raster
 from landshift.imagery.scene import Band, Layer, QualityMask, Scene
 
 Json = dict[str, Any]

@@ -11,9 +11,9 @@ from typing import Any
 
 from landshift.detectors.registry import model_names
 from landshift.errors import BusyError, ClusterError, LandshiftError, ResultError
+from landshift.imagery.addresses import without_secrets
 from landshift.imagery.areas import split_source
 from landshift.imagery.pairing import Reading, Source, open_pair
-from landshift.imagery.raster import without_secrets
 from landshift.pipeline.batch.index import refuse_foreign_index, write_index
 from landshift.pipeline.batch.outcome import Batch, Outcome
 from landshift.pipeline.batch.pairs import FILE_OPTIONS, Entry, absolute, read_pairs

@@ -11,7 +11,7 @@ from typing import Any
 
 from landshift.analysis.sentence import listed
 from landshift.errors import LandshiftError, TableError
-from landshift.imagery.raster import is_url
+from landshift.imagery.addresses import is_url
 from landshift.pipeline.batch.index import INDEX_FILE, TABLE_FILE
 from landshift.tables import Row, Table, read_table
 

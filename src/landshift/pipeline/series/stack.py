@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from landshift.errors import ImageryError, SettingError
 from landshift.imagery.bands import parse_band_list
 from landshift.imagery.grid import Grid
+from landshift.imagery.header import MAX_PIXELS
 from landshift.imagery.image import Image, open_image
 from landshift.imagery.matching import match_bands
 from landshift.imagery.overcast import screened_like
 from landshift.imagery.overlap import overlap_grid, union_grid
 from landshift.imagery.pair import Pair
 from landshift.imagery.pairing import Reading, Source
-from landshift.imagery.raster import MAX_PIXELS
 from landshift.pipeline.series.dating import Period, contradiction, periods_of
 
 MOST_DATES = 255
