@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from landshift.analysis.classes import UNCHANGED, UNOBSERVED
 from landshift.analysis.tally import Tally
-from landshift.imagery.areas import PolygonArea, burn
+from landshift.imagery.areas import PolygonArea, burn, owners
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.vectors import Features, ground_area_ha
+
+# More zones than this in a tile are burnt together, but for those near an overlap.
+_FEW = 30
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,16 @@ class Zones:
     ) -> Iterator[tuple[int, NDArray[np.float64]]]:
         """For each zone in a tile: pixels and square metres, as (2, n), of unchanged, unobserved and each class."""
         values = [UNCHANGED, UNOBSERVED, *class_values]
-        for position, piece in self.area.pieces(window):
+        pieces = list(self.area.pieces(window))
+        owner = owners([piece for _, piece in pieces], window) if len(pieces) > _FEW else None
+        for number, (position, piece) in enumerate(pieces, 1):
             part = window_around(piece) & window
             if part.empty:
                 continue
             at = part.within(window)
-            where = burn([piece], part) if inside is None else burn([piece], part) & inside[at]
+            where = burn([piece], part) if owner is None or owner[at].min() < 0 else owner[at] == number
+            if inside is not None:
+                where &= inside[at]
             tally = Tally.of(change[at], None if areas_m2 is None else areas_m2[at], where)
             yield position, np.stack([tally.px[values], tally.m2[values]])
 

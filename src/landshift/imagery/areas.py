@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import shapely
@@ -57,12 +57,29 @@ class PolygonArea:
 
 def burn(shapes: list[shapely.Geometry], window: Window) -> NDArray[np.bool_]:
     """The pixels whose centres the shapes hold. Two shapes that share an edge share no pixel."""
-    polygons = [part for part in shapely.get_parts(shapes) if part.geom_type.endswith("Polygon")] if shapes else []
+    return _rasterized([(polygon, 1) for polygon, _ in _numbered(shapes)], window, np.uint8).view(bool)
+
+
+def owners(shapes: list[shapely.Geometry], window: Window) -> NDArray[np.int32]:
+    """For each pixel the number, from 1, of the shape that holds it: 0 if none does, and -1 if several do."""
+    polygons = _numbered(shapes)
+    last, first = (_rasterized(order, window, np.int32) for order in (polygons, polygons[::-1]))
+    last[last != first] = -1
+    return last
+
+
+def _numbered(shapes: list[shapely.Geometry]) -> list[tuple[Any, int]]:
+    parts, positions = shapely.get_parts(np.array(shapes, object), return_index=True)
+    found = zip(parts, positions.tolist(), strict=True)
+    return [(part.__geo_interface__, position + 1) for part, position in found if part.geom_type.endswith("Polygon")]
+
+
+def _rasterized(polygons: list[tuple[Any, int]], window: Window, dtype: type) -> NDArray[Any]:
     if not polygons:
-        return np.zeros(window.shape, bool)
+        return np.zeros(window.shape, dtype)
     # GDAL gives a row of centres that lies exactly on an edge to both sides, hence the nudge.
     transform = Affine.translation(window.col + 1e-6, window.row + 1e-6)
-    return rasterize(polygons, window.shape, transform=transform, dtype="uint8").view(bool)
+    return rasterize(polygons, window.shape, transform=transform, dtype=dtype)
 
 
 @dataclass(frozen=True)
