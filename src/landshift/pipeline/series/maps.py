@@ -14,7 +14,7 @@ from landshift.imagery.grid import Window
 from landshift.imagery.ground import pixel_areas_m2
 from landshift.pipeline.mapping import Counts
 from landshift.pipeline.scope import Scope
-from landshift.pipeline.series.ledger import Ledger, Page
+from landshift.pipeline.series.history import History, Page
 from landshift.pipeline.series.record import FIRST_CHANGE_FILE, FIRST_CLASS_FILE, LAST_UNCHANGED_FILE
 from landshift.progress import Progress
 from landshift.results.rasters import RasterWriter, change_writer
@@ -31,18 +31,18 @@ class Totals:
 
 def write_maps(
     folder: Path,
-    ledger: Ledger,
+    history: History,
     scope: Scope,
     legend: Sequence[ChangeClass],
     classes: Sequence[ChangeClass],
     progress: Progress,
 ) -> Totals:
     """`legend` has an entry for each date."""
-    grid, drafts = ledger.sight.stack.whole.grid, ledger.sight.scratch.folder
+    grid, drafts = history.sight.stack.whole.grid, history.sight.scratch.folder
     counts, partly_watched = Counts(), Tally()
 
     def count(tile: Window) -> tuple[Page, Counts, Tally]:
-        page, areas = ledger.page(tile), pixel_areas_m2(grid, tile)
+        page, areas = history.page(tile), pixel_areas_m2(grid, tile)
         inside = None if scope.aoi is None else scope.aoi.read(tile)
         found = Counts(change=Tally.of(page.first_change, areas, inside))
         if scope.zones is not None:
@@ -63,13 +63,13 @@ def write_maps(
         ]
         writers[0].dataset.set_band_description(1, "date of first change")
         writers[2].dataset.update_tags(1, **{f"CLASS_{date.value}": date.name for date in legend})
-        counted = zip(ledger.tiles, ordered_map(count, ledger.tiles, ledger.threads), strict=True)
+        counted = zip(history.tiles, ordered_map(count, history.tiles, history.threads), strict=True)
         for done, (tile, (page, found, partly)) in enumerate(counted, 1):
             for writer, plane in zip(writers, (page.first_change, page.first_class, page.last_unchanged), strict=True):
                 writer.write(tile, plane)
             counts.add(found)
             partly_watched += partly
-            progress("Writing the series", done, len(ledger.tiles))
+            progress("Writing the series", done, len(history.tiles))
         for writer in writers:
-            writer.finish(ledger.threads)
+            writer.finish(history.threads)
     return Totals(counts.change, partly_watched, counts.zones)

@@ -24,7 +24,7 @@ from landshift.pipeline.scratch import Scratch
 from landshift.pipeline.series import record
 from landshift.pipeline.series.chart import date_legend, draw_chart, write_dates
 from landshift.pipeline.series.figures import SeriesFigures
-from landshift.pipeline.series.ledger import Ledger
+from landshift.pipeline.series.history import History
 from landshift.pipeline.series.maps import write_maps
 from landshift.pipeline.series.page import write_page
 from landshift.pipeline.series.record import Series, SeriesSummary, staged_series
@@ -86,15 +86,15 @@ def series(
         sight = held.enter_context(closing(Sight(stack, scope.aoi, masks, Scratch(folder / "scratch"))))
         sight.scratch.folder.mkdir()
         tiles = [tile for tile in reading_order(whole, _TILE_PX) if not (tile & scope.frame).empty]
-        ledger = Ledger(sight, tiles, team.threads)
+        history = History(sight, tiles, team.threads)
         # These have been found to overlap the series, and need not reach every step.
         reading = replace(request.reading, mask=[*map(MayLieElsewhere, request.reading.mask_files)])
         within = request.within and MayLieElsewhere(request.within)
         each = replace(request, model=model, zones=None, zone_field=None, reading=reading, within=within)
-        steps = list(run_steps(ledger, each, out, team, overwrite=overwrite, progress=progress))
+        steps = list(run_steps(history, each, out, team, overwrite=overwrite, progress=progress))
         if not steps:
             raise NothingObservedError("No pixel was observed on two dates. Choose clearer images, or a wider area.")
-        summary = _write(folder, files, ledger, scope, steps, choice.because, progress)
+        summary = _write(folder, files, history, scope, steps, choice.because, progress)
         sight.scratch.remove()
     return Series(out, summary)
 
@@ -102,18 +102,18 @@ def series(
 def _write(
     folder: Path,
     files: list[str],
-    ledger: Ledger,
+    history: History,
     scope: Scope,
     steps: list[Step],
     chosen_because: str | None,
     progress: Progress,
 ) -> SeriesSummary:
-    stack, model = ledger.sight.stack, steps[0].result.summary.model
+    stack, model = history.sight.stack, steps[0].result.summary.model
     periods = [date.period for date in stack.dates]
     legend = date_legend(periods)
     found = {item.value: item for step in steps for item in step.result.summary.classes}
     classes = [ChangeClass(value, item.name, item.colour) for value, item in found.items()]
-    totals = write_maps(folder, ledger, scope, legend, classes, progress)
+    totals = write_maps(folder, history, scope, legend, classes, progress)
     figures = SeriesFigures(stack, steps, totals, legend, classes)
     summary = SeriesSummary(
         format=1,

@@ -8,7 +8,7 @@ from landshift.analysis.tally import Tally
 from landshift.errors import NothingObservedError
 from landshift.imagery.pairing import open_pair
 from landshift.pipeline.request import Request
-from landshift.pipeline.series.ledger import Ledger
+from landshift.pipeline.series.history import History
 from landshift.pipeline.series.record import STEPS_FOLDER
 from landshift.pipeline.workers import Workers
 from landshift.progress import Progress, only_warnings
@@ -27,11 +27,11 @@ class Step:
 
 
 def run_steps(
-    ledger: Ledger, request: Request, out: Path, workers: Workers, *, overwrite: bool, progress: Progress
+    history: History, request: Request, out: Path, workers: Workers, *, overwrite: bool, progress: Progress
 ) -> Iterator[Step]:
-    dates = ledger.sight.stack.dates
+    dates = history.sight.stack.dates
     for after, later in enumerate(dates):
-        for before in ledger.worth_comparing(after):
+        for before in history.worth_comparing(after):
             earlier = dates[before]
             folder = out / STEPS_FOLDER / f"{earlier.period.label}_{later.period.label}"
             try:
@@ -43,5 +43,5 @@ def run_steps(
                     result, new = request.run(pair, claim, workers, overwrite=overwrite, reuse=True, progress=progress)
             except NothingObservedError:
                 continue
-            yield Step(before, after, result, not new, ledger.enter(before, after, result))
+            yield Step(before, after, result, not new, history.enter(before, after, result))
         progress("Dates", after + 1, len(dates))

@@ -45,7 +45,7 @@ class Page(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Ledger:
+class History:
     sight: Sight
     tiles: list[Window]
     threads: int
