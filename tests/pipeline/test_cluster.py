@@ -3,6 +3,7 @@
 import gc
 import os
 import socket
+import sys
 
 import numpy as np
 import pytest
@@ -104,6 +105,24 @@ def test_an_image_that_the_workers_cannot_reach_is_named(cluster, pair, tmp_path
     with pytest.raises(LandshiftError, match=r"Dask worker .*before\.tif.*same paths"):
         landshift.detect(*pair, "far", scheduler=cluster.address, progress=progress)
     assert [file.name for file in tmp_path.iterdir()] == ["gone"]
+
+
+def test_a_worker_without_landshift_is_named_and_lives_on(cluster, pair):
+    def hide():
+        sys.hidden, sys.modules["landshift.pipeline.cluster"] = sys.modules.get("landshift.pipeline.cluster"), None
+
+    def restore():
+        del sys.modules["landshift.pipeline.cluster"]
+        sys.modules.update({"landshift.pipeline.cluster": sys.hidden} if sys.hidden else {})
+
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run(hide)
+        try:
+            with pytest.raises(LandshiftError, match="Install the same landshift"):
+                landshift.detect(*pair, "far", scheduler=cluster.address)
+        finally:
+            client.run(restore)
+        assert len(client.nthreads()) == 2
 
 
 def test_a_cluster_that_is_lost_keeps_what_was_done(pair, tmp_path, tmp_path_factory, monkeypatch):

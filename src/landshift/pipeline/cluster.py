@@ -4,6 +4,7 @@ import logging
 import math
 import pickle
 import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from queue import Empty, SimpleQueue
@@ -27,7 +28,7 @@ _POLL_S = 2
 # Neighbouring tiles share the blocks under their margins, so a task is a run of them.
 _LONGEST_RUN = 48
 _SHARING = "Every worker must reach the images, the model and the result's folder by the same paths as this machine."
-_SAME_INSTALL = "Install the same landshift, with the same extras, for the scheduler and every worker."
+_SAME_INSTALL = "Install the same landshift, with the same extras, for every worker."
 
 
 class Cluster:
@@ -59,8 +60,8 @@ class Cluster:
         answers: dict[int, Answer] = {}
 
         def submit(run: range) -> None:
-            task = (__version__, job, items[run.start : run.stop], cache_bytes)
-            future = self._client.submit(_on_worker, *task, pure=False, priority=-run.start)
+            task = pickle.dumps(_Task(__version__, job, items[run.start : run.stop], cache_bytes))
+            future = self._client.submit(pickle.loads, task, key=f"landshift-{uuid.uuid4().hex}", priority=-run.start)
             running[future] = run
             future.add_done_callback(ended.put)
 
@@ -101,12 +102,13 @@ class Cluster:
                 while given in answers:
                     yield answers.pop(given)
                     given += 1
-        except (ImportError, AttributeError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and "deserializ" not in str(error) and self._connected:
-                raise
-            raise self._lost(error) from error
-        except (CancelledError, OSError) as error:
-            raise self._lost(error) from error
+        except Exception as error:  # a client that has lost its scheduler raises errors of many kinds
+            if isinstance(error, CancelledError | OSError) or not self._connected:
+                gone = f"The Dask scheduler at {self._address} was lost. Start it, and run this again."
+                raise ClusterError(gone) from error
+            if isinstance(error, ImportError):
+                raise ClusterError(f"A Dask worker cannot run landshift ({error}). {_SAME_INSTALL}") from error
+            raise
         finally:
             for future in running:
                 future.release()
@@ -117,11 +119,6 @@ class Cluster:
     @property
     def _connected(self) -> bool:
         return self._client.status == "running"
-
-    def _lost(self, error: BaseException) -> ClusterError:
-        if isinstance(error, CancelledError | OSError) or not self._connected:
-            return ClusterError(f"The Dask scheduler at {self._address} was lost. Start it, and run this again.")
-        return ClusterError(f"The Dask cluster cannot run landshift ({str(error).splitlines()[0]}). {_SAME_INSTALL}")
 
     def _survey(self) -> tuple[int, set[object]]:
         """Once a worker can work: the threads of those that can, and the tasks that wait on those that cannot.
@@ -153,6 +150,16 @@ class Cluster:
             time.sleep(0.2)
 
 
+class _Task:
+    """It runs by being unpickled. Were it a plain call, Dask would end any worker that cannot import landshift."""
+
+    def __init__(self, *arguments: object) -> None:
+        self._arguments = arguments
+
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return _on_worker, self._arguments
+
+
 def _on_worker(version: str, job: bytes, items: Sequence[Any], cache_bytes: int) -> list[Any]:
     """Each task has its own copy of the work, and so its own open files. Models stay loaded in the process."""
     where = f"The Dask worker {get_worker().address}"
@@ -163,10 +170,8 @@ def _on_worker(version: str, job: bytes, items: Sequence[Any], cache_bytes: int)
     try:
         with quiet_about_plain_pictures():
             return list(map(pickle.loads(job), items))
-    except ImportError as error:
-        fault: LandshiftError = ClusterError(f"{where} lacks {error.name}. {_SAME_INSTALL}")
     except OSError as error:
-        fault = ClusterError(f"{where} cannot use {error.filename} ({error.strerror}). {_SHARING}")
+        fault: LandshiftError = ClusterError(f"{where} cannot use {error.filename} ({error.strerror}). {_SHARING}")
     except LandshiftError as error:
         fault = LandshiftError(f"{where} failed: {str(error).rstrip('.')}. {_SHARING}")
     raise fault  # without its cause, since GDAL's errors cannot be unpickled
