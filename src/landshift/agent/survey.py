@@ -23,7 +23,7 @@ from landshift.imagery.grid import Window
 from landshift.imagery.ground import M2_PER_HA, pixel_areas_m2
 from landshift.imagery.raster import open_raster
 from landshift.pipeline.resources import worker_count
-from landshift.results.result import AOI_FILE, Result
+from landshift.results.result import Result, stored_aoi
 from landshift.results.vectors import read_centres, read_polygons
 from landshift.threads import ordered_map
 
@@ -174,9 +174,7 @@ class Survey:
 
     @cached_property
     def _aoi(self) -> PolygonArea | None:
-        if self.summary.inputs.aoi is None:
-            return None
-        return PolygonArea(read_polygons(self.result.folder / AOI_FILE, self.grid, [])[0])
+        return stored_aoi(self.result, self.grid)
 
     @cached_property
     def _zones(self) -> Zones:

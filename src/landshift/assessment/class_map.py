@@ -1,7 +1,7 @@
 """The map that is being checked: a result's, or any 8-bit raster of classes."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -15,9 +15,8 @@ from landshift.imagery.areas import PolygonArea, open_features
 from landshift.imagery.grid import Grid, Window
 from landshift.imagery.pairing import Source
 from landshift.imagery.raster import Raster, open_raster
-from landshift.results.kept import has_kept, open_kept
-from landshift.results.result import AOI_FILE, CHANGE_FILE, SUMMARY_FILE, Result, open_result, stored_grid
-from landshift.results.vectors import read_polygons
+from landshift.results.kept import stored_zone_field
+from landshift.results.result import CHANGE_FILE, SUMMARY_FILE, Result, open_result, stored_aoi, stored_grid
 
 log = logging.getLogger("landshift")
 
@@ -98,10 +97,7 @@ class ClassMap:
         if result is None:
             return cls(raster, raster.grid, names)
         grid = stored_grid(result)
-        found = cls(raster, grid, names, result)
-        if result.summary.inputs.aoi:
-            return replace(found, aoi=PolygonArea(read_polygons(result.folder / AOI_FILE, grid, [])[0]))
-        return found
+        return cls(raster, grid, names, result, stored_aoi(result, grid))
 
     @property
     def label(self) -> str:
@@ -120,10 +116,7 @@ class ClassMap:
         """Those with which the map was made."""
         if self.result is None or (file := self.result.summary.inputs.zones) is None:
             return None
-        if not has_kept(self.result):
-            return ZoneSource(file, None)
-        with open_kept(self.result) as kept:
-            return ZoneSource(file, kept.plan.zone_field)
+        return ZoneSource(file, stored_zone_field(self.result))
 
 
 def _result_at(source: Result | Source) -> Result | None:

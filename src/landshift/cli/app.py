@@ -108,7 +108,7 @@ def main() -> None:
         keep_tiles()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal's encoding lacks must not end the command
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A polite kill, or a closed terminal, then clears away unfinished files, as Ctrl-C does.
+    # A polite kill, or a closed terminal, then ends a run in good order, as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))

@@ -1,12 +1,10 @@
 """A result as a notebook shows it."""
 
 from landshift.analysis.sentence import Amount, percent
-from landshift.imagery.areas import PolygonArea
 from landshift.results.glance import Glance
 from landshift.results.pages import page_templates
 from landshift.results.report import period
-from landshift.results.result import AOI_FILE, Result, stored_grid
-from landshift.results.vectors import read_polygons
+from landshift.results.result import Result, stored_aoi, stored_grid
 
 _SIDE_PX = 480
 
@@ -15,7 +13,7 @@ def notebook_html(result: Result) -> str:
     summary, grid = result.summary, stored_grid(result)
     glance = Glance(grid, summary.frame or grid.window, _SIDE_PX)
     dates = glance.dates(result)
-    aoi = PolygonArea(read_polygons(result.folder / AOI_FILE, grid, [])[0]) if summary.inputs.aoi else None
+    aoi = stored_aoi(result, grid)
     colours = {item.value: item.colour for item in summary.classes}
     names = [
         " · ".join(filter(None, [name, period(image.dates)]))

@@ -31,19 +31,15 @@ def write_report(
     zones: Sequence[ZoneRow],
 ) -> None:
     metres_across, squash, north = as_shown(grid)
-    frame = overview.frame
+    frame, bands = overview.frame, overview.lens.bands
     page = _template().render(
         s=summary,
         pictures=overview.data_urls(),
         aspect=frame.width / (frame.height * squash),
         scale_bar=_scale_bar(frame.width * metres_across) if metres_across else None,
         north=north,
-        colours="natural colour"
-        if overview.lens.bands == RGB
-        else "false colour"
-        if len(overview.lens.bands) == 3
-        else "grey",
-        shown_bands=listed(overview.lens.bands),
+        colours="natural colour" if bands == RGB else "false colour" if len(bands) == 3 else "grey",
+        shown_bands=listed(bands),
         close_ups=[overview.close_up(shape) for shape in largest],
         metres_across=metres_across,
         zones=sorted(zones, key=lambda row: -(row.ha or row.px)[0])[:MOST_ZONES_SHOWN],

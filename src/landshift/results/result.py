@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from landshift.analysis.patches import Patches
 from landshift.analysis.shapes import shape_fields
 from landshift.errors import ResultError, first_fault
+from landshift.imagery.areas import PolygonArea
 from landshift.imagery.arrays import ARRAY_FILES
 from landshift.imagery.grid import Grid
 from landshift.imagery.pair import Pair
@@ -20,7 +21,7 @@ from landshift.results.geojson import write_geojson
 from landshift.results.staging import not_ours, refuse_to_replace_file, staged_folder
 from landshift.results.styles import is_restyled
 from landshift.results.summary import Summary
-from landshift.results.vectors import polygon_batches, read_fields
+from landshift.results.vectors import polygon_batches, read_fields, read_polygons
 
 CHANGE_FILE = "change.tif"
 SCORE_FILE = "score.tif"
@@ -116,6 +117,10 @@ def refuse_if_replaced(result: Result) -> None:
 def stored_grid(result: Result) -> Grid:
     with open_raster(result.change_path) as change:
         return replace(change.grid, stated_pixel_m=None if change.grid.crs else result.summary.grid.pixel_size_m)
+
+
+def stored_aoi(result: Result, grid: Grid) -> PolygonArea | None:
+    return PolygonArea(read_polygons(result.folder / AOI_FILE, grid, [])[0]) if result.summary.inputs.aoi else None
 
 
 def free_companions(out: Path) -> list[str]:
